@@ -1,0 +1,1 @@
+"""talcual: a business's own APIs on WhatsApp."""

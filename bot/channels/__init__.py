@@ -1,0 +1,1 @@
+"""One folder for each provider, behind the interface in `base`."""

@@ -1,0 +1,1 @@
+"""Conversations held in talcual's own pages and terminal."""

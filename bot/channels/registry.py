@@ -1,0 +1,28 @@
+"""A release's channels, by name."""
+
+import functools
+from typing import Any
+
+from bot.channels.base import Channel
+from bot.channels.chat.channel import ChatChannel, chat_settings
+from bot.channels.whatsapp.channel import WhatsAppChannel
+from bot.definition.catalog import Release
+from bot.definition.templates import template
+from bot.outbound.client import Client
+
+KINDS: dict[str, type[Channel[Any]]] = {"whatsapp": WhatsAppChannel, "chat": ChatChannel}
+
+
+@functools.lru_cache(maxsize=8)
+def channels_of(release: Release, client: Client) -> dict[str, Channel[Any]]:
+    """Those that the definition names, and a chat channel for each bot."""
+    definition = release.definition
+    channels = {}
+    for name, settings in (definition.channels | chat_settings(definition.bots)).items():
+        credentials = {
+            field: template(text).text(release.secrets)
+            for field in settings.CREDENTIALS
+            if (text := getattr(settings, field)) is not None
+        }
+        channels[name] = KINDS[settings.type](name, settings.model_copy(update=credentials), client)
+    return channels

@@ -1,0 +1,205 @@
+"""Meta's webhook bodies, read item by item so that no bad one sinks the rest."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from bot import jsontext
+from bot.channels.events import (
+    Alarm,
+    Amendment,
+    Event,
+    IdentityChange,
+    Inbound,
+    MarketingChoice,
+    Receipt,
+    Sender,
+    Unreadable,
+)
+from bot.channels.whatsapp.errors import describe
+
+Json = dict[str, Any]
+Names = dict[str, str]
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, msgspec.ValidationError)
+MEDIA = ("image", "video", "audio", "document", "sticker")
+STATUSES: dict[str, Any] = {name: name for name in ("sent", "delivered", "read", "failed")}
+STATUSES["played"] = "read"
+MAX_ID_CHARACTERS = 512
+_REFERENCE = re.compile(r"outbox:([0-9]{1,18})")
+
+
+class _Message(Struct):
+    id: str
+    timestamp: float
+    type: str
+    sender: str | None = field(default=None, name="from")
+    from_user_id: str | None = None
+    to: str | None = None
+    to_user_id: str | None = None
+    group_id: str | None = None
+    context: Json = {}
+
+
+def parse(body: bytes) -> Iterator[tuple[str | None, Event]]:
+    try:
+        entries = _list(jsontext.loads(body.decode())["entry"])
+    except MALFORMED:
+        text = body.decode(errors="replace").replace("\0", "\ufffd")
+        yield None, Unreadable(text, "the body is not a WhatsApp webhook")
+        return
+    for entry in entries:
+        try:
+            changes = _list(entry.get("changes", []))
+        except MALFORMED:
+            changes = [entry]
+        for change in changes:
+            try:
+                yield from _change(change["field"], change["value"])
+            except MALFORMED:
+                yield None, Unreadable(change, "the change is malformed")
+
+
+def _change(name: str, value: Json) -> Iterator[tuple[str | None, Event]]:
+    if name not in READERS:
+        return
+    account = str(value["metadata"]["phone_number_id"])
+    names = _names(value.get("contacts"))
+    for key, read in READERS[name].items():
+        items = value.get(key) or []
+        for item in items if isinstance(items, list) else [items]:
+            try:
+                event = read(item, names)
+            except MALFORMED as error:
+                event = Unreadable({key: [item]}, f"{type(error).__name__}: {error}")
+            if event:
+                yield account, event
+
+
+def _names(contacts: Any) -> Names:
+    names: dict[Any, str] = {}
+    for contact in contacts if isinstance(contacts, list) else []:
+        try:
+            name = _text(contact["profile"].get("name") or contact["profile"]["username"])
+            names |= {contact.get("user_id"): name, contact.get("wa_id"): name}
+        except MALFORMED:
+            continue  # a name is a courtesy
+    names.pop(None, None)
+    return names
+
+
+def _message(item: Json, names: Names, echo: bool = False) -> Event | None:
+    message = msgspec.convert(item, _Message, strict=False)
+    body = item.get(message.type) or {}
+    if not 0 <= message.timestamp < 2**40:
+        raise ValueError("the timestamp is out of range")
+    if message.group_id:
+        return None
+    match message.type:
+        case "system":
+            previous = _sender(body.get("previous_user_id") or message.from_user_id, message.sender)
+            return IdentityChange(previous, _sender(body.get("user_id"), body.get("wa_id")))
+        case "reaction":
+            emoji = _text(body.get("emoji", ""))
+            return Amendment(_id(body["message_id"]), message.timestamp, "reaction", emoji)
+        case "revoke":
+            return Amendment(_id(body["original_message_id"]), message.timestamp, "revoke")
+        case "edit":
+            text = _content(body["message"]["type"], body["message"])[1]
+            return Amendment(_id(body["original_message_id"]), message.timestamp, "edit", text)
+    ids = (message.to_user_id, message.to) if echo else (message.from_user_id, message.sender)
+    sender = _sender(*ids, names)
+    kind, text, content = _content(message.type, item)
+    if kind == "own_phone":
+        sender.phone = sender.phone or content["phone"]
+    if "id" in message.context:
+        content["quotes"] = _id(message.context["id"])
+    if message.context.get("forwarded") or message.context.get("frequently_forwarded"):
+        content["forwarded"] = True
+    if "referral" in item:
+        content["referral"] = item["referral"]
+    return Inbound(sender, _id(message.id), message.timestamp, kind, text, content, echo)
+
+
+def _content(kind: str, item: Json) -> tuple[str, str, Json]:
+    body = item.get(kind) or {}
+    if kind == "interactive":
+        kind = body.get("type", kind)
+        body = body.get(kind) or {}
+    if kind == "text":
+        return kind, _text(body["body"]), {}
+    if kind in MEDIA:
+        media = {key: body[key] for key in ("mime_type", "filename", "voice") if key in body}
+        return kind, _text(body.get("caption", "")), {"media": {"id": _id(body["id"]), **media}}
+    if kind in ("button_reply", "list_reply"):
+        return "tap", _text(body.get("title", "")), {"id": _text(body["id"])}
+    if kind == "button":
+        return "tap", _text(body.get("text", "")), {"id": _text(body.get("payload", ""))}
+    if kind == "nfm_reply":
+        return "form", "", {"answers": jsontext.loads(body["response_json"])}
+    if kind == "contacts":
+        # Any other card is somebody's address book, and proves nothing about the sender.
+        own = [card for card in body if card.get("origin") == "contact_request"]
+        if own and not item.get("context", {}).get("forwarded"):
+            number = own[0]["phones"][0]
+            phone = re.sub(r"[^0-9]", "", number.get("wa_id") or number["phone"])
+            return "own_phone", "", {"phone": _id(phone)}
+    if kind in ("contacts", "location", "order"):
+        return kind, "", {kind: body}
+    return "unsupported", "", {"type": kind, "why": describe(item.get("errors") or [])}
+
+
+def _status(item: Json, names: Names) -> Event | None:
+    if item["status"] not in STATUSES:
+        return None
+    reference = _REFERENCE.fullmatch(item.get("biz_opaque_callback_data") or "")
+    return Receipt(
+        _id(item["id"]),
+        int(reference[1]) if reference else None,
+        STATUSES[item["status"]],
+        describe(item["errors"]) if item.get("errors") else None,
+        billed=item["status"] != "sent" and item.get("pricing", {}).get("type") == "regular",
+    )
+
+
+def _preference(item: Json, names: Names) -> Event | None:
+    if item.get("category") != "marketing_messages" or item["value"] not in ("stop", "resume"):
+        return None
+    sender = _sender(item.get("user_id"), item.get("wa_id"), names)
+    return MarketingChoice(sender, float(int(item["timestamp"])), item["value"] == "resume")
+
+
+def _sender(user_id: Any, phone: Any, names: Names | None = None) -> Sender:
+    if not user_id and not phone:
+        raise ValueError("there is neither a user id nor a phone")
+    name = names and (names.get(user_id) or names.get(phone))
+    return Sender(_id(user_id) if user_id else None, _id(phone) if phone else None, name or None)
+
+
+def _text(value: Any) -> str:
+    return msgspec.convert(value, str)
+
+
+def _id(value: Any) -> str:
+    if not 0 < len(_text(value)) <= MAX_ID_CHARACTERS:
+        raise ValueError("an id is empty or too long")
+    return str(value)
+
+
+def _list(value: Any) -> list[Any]:
+    return msgspec.convert(value, list)
+
+
+# By webhook field, then by the list in its value. Any other field, such as `standby` or
+# `history`, holds nothing that is ours to answer.
+READERS: dict[str, dict[str, Callable[[Json, Names], Event | None]]] = {
+    "messages": {
+        "messages": _message,
+        "statuses": _status,
+        "errors": lambda error, _: Alarm(str(error["code"]), describe([error])),
+    },
+    "smb_message_echoes": {"message_echoes": lambda item, names: _message(item, names, echo=True)},
+    "user_preferences": {"user_preferences": _preference},
+}

@@ -1,0 +1,53 @@
+"""The `talcual` command. A subcommand is imported only when run, to keep start-up short."""
+
+import importlib
+
+import click
+
+COMMANDS = {
+    "demo": ("serving", "Run a sample internet provider and its chat page."),
+    "init": ("definitions", "Write a starter definition."),
+    "check": ("definitions", "Validate a definition."),
+    "apply": ("definitions", "Publish a definition as a new version."),
+    "export": ("definitions", "Print the live definition."),
+    "serve": ("serving", "Run and supervise the web process, workers and queue."),
+    "chat": ("chatting", "Talk to a bot in the terminal."),
+    "tool": ("tools", "Run a tool and show each step."),
+    "secrets": ("secrets", "Set, list, delete and re-encrypt secrets."),
+    "migrate": ("database", "Create or upgrade the database."),
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, summary = COMMANDS[cmd_name]
+        command: click.Command = getattr(importlib.import_module(f"bot.cli.{module}"), cmd_name)
+        command.help = command.help or summary
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> object:
+        from config.settings import SetupError
+
+        try:
+            return super().invoke(ctx)
+        except SetupError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="talcual")
+def main() -> None:
+    """Put a business's own APIs on WhatsApp."""
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,141 @@
+"""`talcual tool run`: one tool and its chain, through the same gate and runner as a customer's."""
+
+import sys
+import time
+import uuid
+
+import click
+import msgspec
+
+from bot import jsontext
+from bot.cli.chatting import POLL_SECONDS, bot_option, choose_bot, phone_option, printable
+from bot.cli.database import opened
+from bot.conversation import orders
+from bot.conversation.attendance import attend_now
+from bot.conversation.chats import Chat
+from bot.conversation.orders import Order
+from bot.conversation.services import Services
+from bot.definition.mistakes import suggestion
+from bot.definition.parameters import WrongValues
+from bot.store import messages
+from bot.tools import outcomes
+from bot.tools.run import StepTrace
+
+
+@click.group()
+def tool() -> None:
+    pass
+
+
+@tool.command()
+@click.argument("name")
+@click.argument("values", nargs=-1, metavar="[PARAMETER=VALUE]...")
+@bot_option
+@phone_option
+@click.option(
+    "--pick", type=click.IntRange(1), help="Which result to take where it offers several."
+)
+@click.option("--yes", is_flag=True, help="Run writes without asking.")
+def run(
+    name: str,
+    values: tuple[str, ...],
+    bot: str | None,
+    phone: str | None,
+    pick: int | None,
+    yes: bool,
+) -> None:
+    """Run a tool of the live version against its real API. You vouch for the customer's level."""
+    if loose := [pair for pair in values if "=" not in pair]:
+        raise click.UsageError(f"Write {loose[0]} as PARAMETER=VALUE.")
+    with opened() as services:
+        bot, release = choose_bot(services, bot), services.catalog.live()
+        if name not in release.steps:
+            raise click.ClickException(
+                f"There is no tool {name}. {suggestion(name, release.steps)}"
+            )
+        try:
+            given = dict(pair.split("=", 1) for pair in values)
+            wanted = orders.new_run(services.vault, release.steps[name], given)
+        except WrongValues as error:
+            raise click.ClickException(str(error)) from None
+        conversation = Chat(services, bot, f"terminal-{uuid.uuid4().hex}", phone).open()
+        order = Order(release.version, wanted, consents=yes, vouches=True, detailed=True)
+        order_id = services.database.write(orders.place, conversation, order, "terminal")
+        shown = 0
+        while True:
+            message = _wait(services, conversation.id, order_id)
+            order = orders.order_of(message)
+            for step in order.steps[shown:]:
+                _show_step(step)
+            shown = len(order.steps)
+            if not _supply(order, pick):
+                break
+            services.database.write(orders.resume, message, order)
+    _show_outcome(order.outcome)
+
+
+def _wait(services: Services, conversation_id: int, order_id: int) -> messages.Message:
+    while (message := services.database.read(messages.get, order_id)) and message.due_at:
+        attend_now(services, conversation_id)
+        time.sleep(POLL_SECONDS)
+    return message
+
+
+def _supply(order: Order, pick: int | None) -> bool:
+    outcome, choosing = order.outcome, order.run.choosing
+    if isinstance(outcome, outcomes.NeedsApproval):
+        click.secho(f"{outcome.tool} is a write:", bold=True)
+        for name, value in outcome.values.items():
+            click.echo(printable(f"  {name}: {value}"))
+        if not sys.stdin.isatty() or not click.confirm("Run it?"):
+            return False
+        order.run.approved.append(outcome.tool)
+        return True
+    if choosing and pick and pick <= len(choosing.items):
+        choosing.picked = pick - 1
+        return True
+    return False
+
+
+def _show_step(step: StepTrace) -> None:
+    heading = f"{step.tool}: {', '.join(step.attempts) or 'no call'} in {step.ms} ms"
+    click.secho(heading, bold=True, fg="red" if step.error else None)
+    if detail := step.detail:
+        lines = [f"{detail['method']} {detail['url']}"]
+        lines += [f"{name}: {value}" for name, value in detail["headers"].items()]
+        for part in ("body", "response", "result"):
+            if detail[part] is not None and (
+                part != "result" or detail[part] != detail["response"]
+            ):
+                lines += f"{part} {msgspec.json.format(jsontext.dumps(detail[part]))}".split("\n")
+        click.echo(printable("\n".join(f"  {line}" for line in lines)))
+
+
+def _show_outcome(outcome: outcomes.Outcome | None) -> None:
+    match outcome:
+        case outcomes.Done(reply_error=None):
+            for bubble in outcome.reply:
+                click.secho(printable(bubble.text), fg="green")
+            return
+        case outcomes.Done():
+            problem = f"The write was done, but its {outcome.reply_error}."
+        case outcomes.NeedsValue():
+            problem = f"Give a value, as {outcome.name}=VALUE."
+        case outcomes.NeedsPhone():
+            problem = f"{outcome.tool} uses the customer's number. Add --phone."
+        case outcomes.NeedsChoice():
+            options = "".join(f"\n  {n}. {label}" for n, label in enumerate(outcome.labels, 1))
+            problem = f"Add --pick with one of:{options}"
+        case outcomes.NeedsApproval():
+            problem = "The write was not run. Add --yes to run it."
+        case outcomes.NeedsCode():
+            problem = "A code was sent. Use `talcual chat` to type it."
+        case outcomes.Refused():
+            problem = f"Refused: {outcome.text}"
+        case outcomes.Failed():
+            problem = f"{outcome.tool} failed: {outcome.reason}. {outcome.text or ''}"
+        case outcomes.Unknown():
+            problem = f"{outcome.tool} may or may not have been done. Check before you repeat it."
+        case _:
+            problem = "The run could not go on."
+    raise click.ClickException(printable(problem))

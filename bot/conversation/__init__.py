@@ -1,0 +1,1 @@
+"""Intake, the turn, dialogue state, the outbox and handoff."""

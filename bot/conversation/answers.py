@@ -1,0 +1,150 @@
+"""Reading the customer's answer to the open question."""
+
+import re
+from typing import Any
+
+from bot import jsontext
+from bot.conversation import errands, handoff, questions
+from bot.conversation.state import Errand, Question
+from bot.conversation.turn import Turn
+from bot.intent.commands import command_in
+from bot.intent.reading import readings
+from bot.intent.wording import plain
+from bot.store import messages
+from bot.store.messages import Message
+from bot.tools.codes import CODE_DIGITS
+
+MAX_MISSES = 3
+MAX_READINGS = 4
+CLOCK_SKEW_SECONDS = 30
+
+
+def tapped(turn: Turn, button: str) -> None:
+    state = turn.state
+    token, _, choice = button.removeprefix(questions.BUTTON).partition(":")
+    if state.parked and state.parked.question and state.parked.question.token == token:
+        state.errand, state.parked = state.parked, None
+    errand, question = state.errand, turn.question
+    if not errand or not question or question.token != token:
+        if button != state.spent:  # a double tap needs no second answer
+            turn.say_text("expired")
+        return
+    errands.use_version(turn, errand)
+    options = {str(index): value for index, value in enumerate(question.values)}
+    if choice in options:
+        state.spent = button
+        accept(turn, errand, options[choice])
+    else:
+        page = re.fullmatch(r"page([0-9]{1,4})", choice)
+        questions.show(turn, errand, page=int(page[1]) if page else 0)
+
+
+def typed_in(turn: Turn, errand: Errand, burst: list[Message]) -> bool:
+    """Whether the words answered the question, or could be narrowed down by another."""
+    question = errand.question
+    assert question
+    text = "\n".join(dict.fromkeys(map(turn.words_of, burst)))
+    errands.use_version(turn, errand)
+    values = _readings(turn, errand, question, burst, text)
+    if not values or (len(values) > 1 and (question.kind != "value" or question.sensitive)):
+        return False
+    if len(values) > MAX_READINGS:
+        return False
+    turn.take(burst)
+    turn.record.route = "answer"
+    if question.sensitive:
+        turn.hidden.update(turn.state.taken)
+    if len(values) == 1:
+        accept(turn, errand, values[0])
+    else:
+        parameter = turn.release.steps[errand.current.tool].parameters[question.parameter]
+        questions.ask_which(turn, errand, parameter, values)
+    return True
+
+
+def ask_again(turn: Turn, errand: Errand) -> None:
+    question = errand.question
+    assert question
+    turn.record.route = "answer"
+    errands.use_version(turn, errand)
+    question.misses += bool(question.shown_at)
+    if question.misses >= MAX_MISSES:
+        handoff.hand_over(turn, "failures", turn.texts("trouble"))
+    else:
+        unreadable = question.shown_at and question.kind in ("value", "choice", "code")
+        questions.show(turn, errand, turn.texts("not_readable") if unreadable else "")
+
+
+def accept(turn: Turn, errand: Errand, value: Any) -> None:
+    question, run, vault = errand.question, errand.current, turn.services.vault
+    assert question
+    errand.question = None
+    match question.kind:
+        case "approval" if not value:
+            turn.state.errand = None
+            turn.record.outcome = "cancelled"
+            turn.say_text("cancelled")
+            return
+        case "approval":
+            run.approved.append(question.parameter)
+        case "value" if question.sensitive:
+            run.sealed[question.parameter] = vault.seal(jsontext.dumps(value))
+        case "value":
+            run.inputs[question.parameter] = value
+        case "choice" if run.choosing:
+            run.choosing.picked = value
+            for chosen in turn.state.taken:  # a label is part of a result
+                turn.effects.append(_hide_from_model(chosen))
+        case "code" if run.challenge:
+            run.challenge.typed = vault.seal(value)
+        case "phone":
+            errand.checks, errand.tried, errand.lacks_phone = [], [], False
+    errands.pursue(turn, errand)
+
+
+def _hide_from_model(message_id: int) -> Any:
+    return lambda db: messages.change(db, message_id, model_text="[Picked one.]")
+
+
+def _readings(
+    turn: Turn, errand: Errand, question: Question, burst: list[Message], text: str
+) -> list[Any]:
+    if question.kind == "approval":
+        return _verdict(turn, question, burst)
+    if question.kind == "code":
+        return re.findall(rf"(?<!\d)[0-9]{{{CODE_DIGITS}}}(?!\d)", re.sub(r"(?<=\d)[ -]", "", text))
+    if question.kind == "value":
+        parameter = turn.release.steps[errand.current.tool].parameters[question.parameter]
+        if values := readings(question.parameter, parameter, text, turn.texts.place):
+            return values
+    return [question.values[index] for index in _picked(question.labels, text)]
+
+
+def _verdict(turn: Turn, question: Question, burst: list[Message]) -> list[bool]:
+    said = {
+        {plain(question.labels[0]): "yes", plain(question.labels[1]): "no"}.get(plain(message.text))
+        or command_in(message.text)
+        for message in burst
+    } - {"thanks"}
+    if said & {"no", "cancel"}:
+        return [False]
+    # A yes that was on its way before the card was there is not a yes to it.
+    after_card = question.shown_at and all(
+        min(one.created_at, one.sent_at + CLOCK_SKEW_SECONDS) >= question.shown_at for one in burst
+    )
+    return [True] if said == {"yes"} and after_card else []
+
+
+def _picked(labels: list[str], text: str) -> list[int]:
+    """By the whole label, by words that only some labels have, or by position."""
+    words, spelled = plain(text), [plain(label) for label in labels]
+    if not words:
+        return []
+    if whole := [index for index, label in enumerate(spelled) if label == words]:
+        return whole
+    wanted = set(words.split()) - {"el", "la", "de", "del", "o", "a", "do", "da", "the", "one"}
+    partly = [
+        index for index, label in enumerate(spelled) if wanted and wanted <= set(label.split())
+    ]
+    positions = [str(number) for number in range(1, len(labels) + 1)]
+    return list({*partly, *([positions.index(words)] if words in positions else [])})

@@ -1,0 +1,101 @@
+"""Does all that is due in one leased conversation: replies out, turns, orders."""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+
+from bot.conversation import dead_letters, dialogue, orders, outbox
+from bot.conversation.outbox import Ending
+from bot.conversation.services import Services
+from bot.conversation.turn import Turn
+from bot.outbound.retry import backoff
+from bot.store import leases, messages
+from bot.store import outbox as stored_outbox
+from bot.store.database import Connection
+from bot.store.leases import Lease, LeaseLost
+from bot.store.messages import Message
+
+MAX_CRASHES = 5
+Task = Callable[[], Ending]
+
+log = logging.getLogger(__name__)
+
+
+def attend(services: Services, lease: Lease) -> None:
+    """Never raises: a crash leaves the work due, to be resumed from what is stored."""
+    try:
+        if lease.conversation.claims > MAX_CRASHES:
+            dead_letters.give_up(services, lease)
+        else:
+            _Attendance(services, lease).work()
+    except LeaseLost:
+        log.warning("the lease ran out; another worker goes on", extra={"conversation": lease.id})
+    except Exception:
+        log.exception("the turn crashed", extra={"conversation": lease.id})
+        pause = backoff(lease.conversation.claims, first=0.5, longest=30)
+        try:
+            services.database.write(lease.back_off, time.time() + pause)
+        except services.database.errors:
+            log.warning("the database is unreachable; the lease will run out instead")
+
+
+def attend_now(services: Services, conversation_id: int) -> None:
+    """For a command that has no workers: does the work here, unless a worker has it already."""
+    for lease in leases.claim(services.database, 1, only=conversation_id):
+        attend(services, lease)
+
+
+class _Attendance:
+    """Each task returns the change that records it, which commits with the choice of the next."""
+
+    def __init__(self, services: Services, lease: Lease) -> None:
+        self.services, self.lease = services, lease
+        self.release = services.catalog.version(lease.conversation.version)
+        self.channel = services.channels(lease.conversation.version)[lease.conversation.channel]
+        self.bot = self.release.definition.bots[self.channel.settings.bot]
+        self._has_slot = False
+
+    def work(self) -> None:
+        lease = self.lease
+        sends_first = any(message.status in stored_outbox.UNSENT for message in lease.work)
+        task = None if sends_first else self._thinking(lease.work)
+        task = task or lease.write(self._next, lambda db: None)
+        while task:
+            task = lease.write(self._next, task())
+
+    def _next(self, db: Connection, ending: Ending) -> Task | None:
+        ending(db)
+        work = messages.work(db, self.lease.id)
+        unsent = [message for message in work if message.status in stored_outbox.UNSENT]
+        task = (unsent and self._sending(db, unsent)) or self._thinking(work)
+        if not task:
+            self.lease.release(db)
+        return task
+
+    def _sending(self, db: Connection, unsent: list[Message]) -> Task | None:
+        message = outbox.next_to_send(db, self.lease, self.channel, self.bot, unsent)
+        if not message:
+            return None
+        rate = self.channel.settings.messages_per_second
+        if not self._has_slot and (wait := self.services.pace.reserve(self.channel.name, rate)):
+            self._has_slot = True
+            return partial(_pause, wait)
+        self._has_slot = False
+        if not stored_outbox.start(db, message.id, time.time()):
+            return partial(_pause, 0)
+        return partial(outbox.send, self.lease, self.release, self.channel, message)
+
+    def _thinking(self, work: list[Message]) -> Task | None:
+        services, lease, now = self.services, self.lease, time.time()
+        if waiting := [message for message in work if message.status == "new"]:
+            return lambda: dialogue.take_turn(services, lease, waiting).finish
+        for message in work:
+            if message.kind == orders.KIND and message.due_at <= now:
+                return lambda: orders.carry_out(Turn(services, lease, [message]), message)
+        return None
+
+
+def _pause(seconds: float) -> Ending:
+    time.sleep(seconds)
+    return lambda db: None

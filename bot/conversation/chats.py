@@ -1,0 +1,85 @@
+"""Talking to a bot on its chat channel, from a page or a terminal."""
+
+import time
+import uuid
+from typing import Any
+
+from bot.channels.chat.channel import chat_channel
+from bot.channels.events import Inbound, Sender
+from bot.conversation import contacts, intake, orders, outbox
+from bot.conversation.services import Services
+from bot.store import conversations, messages, turns
+from bot.store.conversations import Conversation
+from bot.store.database import Connection
+
+SHOWN_MESSAGES = 200
+MAX_TEXT_CHARACTERS = 4096
+
+
+class Chat:
+    """`visitor` names the conversation. Whoever holds a `Chat` speaks as its `phone`."""
+
+    def __init__(self, services: Services, bot: str, visitor: str, phone: str | None) -> None:
+        self._services = services
+        self._channel = chat_channel(bot)
+        self._visitor, self._phone = visitor, phone
+
+    def open(self, version: int | None = None) -> Conversation:
+        """With `version`, the conversation tries that one instead of the live one."""
+
+        def opened(db: Connection) -> Conversation:
+            # Not by phone: many people may be trying the same number at once.
+            found = contacts.find_or_open(
+                db, self._channel, Sender(self._visitor, None), time.time()
+            )
+            if found.phone != self._phone:
+                conversations.change_identity(db, found.id, phone=self._phone)
+            if found.version != version:
+                conversations.change(db, found.id, version=version)
+            return conversations.get(db, found.id)
+
+        return self._services.database.write(opened)
+
+    def say(self, text: str, button: str | None = None, message_id: str | None = None) -> None:
+        """Call `open` first. The same `message_id` twice is one message."""
+        message = Inbound(
+            Sender(self._visitor, None),
+            f"{self._visitor}:{message_id or uuid.uuid4().hex}",
+            time.time(),
+            "tap" if button else "text",
+            _storable(text),
+            {"id": _storable(button)} if button else {},
+        )
+        intake.accept(self._services, [(self._channel, message)])
+
+    def view(self) -> dict[str, Any]:
+        """The messages, each reply with how it was made, and whether the bot is at work."""
+        return self._services.database.read(self._view)
+
+    def _view(self, db: Connection) -> dict[str, Any]:
+        known = conversations.known_as(db, self._channel, self._visitor, None)
+        if not known:
+            return {"messages": [], "busy": False, "status": "bot"}
+        timeline = messages.latest(db, known[0].id, SHOWN_MESSAGES)
+        traces = turns.by_id(db, {message.turn_id for message in timeline if message.turn_id})
+        shown = []
+        for message in timeline:
+            line = {"id": message.id, "mine": message.author == "customer", "text": message.text}
+            if line["mine"]:
+                shown.append(line)
+            elif message.kind not in (orders.KIND, "note") and message.status == "sent":
+                turn = traces.pop(message.turn_id, None)
+                options = outbox.bubble_of(message).options
+                shown.append(line | {"options": options, "trace": turn and _trace(turn)})
+        busy = any(message.due_at is not None for message in timeline)
+        return {"messages": shown, "busy": busy, "status": known[0].status}
+
+
+def _trace(turn: Any) -> dict[str, Any]:
+    fields = ("route", "tool", "outcome", "steps", "model_calls")
+    milliseconds = round(1000 * (turn.ended_at - turn.received_at))
+    return {name: getattr(turn, name) for name in fields} | {"ms": milliseconds}
+
+
+def _storable(text: str) -> str:
+    return text[:MAX_TEXT_CHARACTERS].encode(errors="replace").decode().replace("\0", "")

@@ -1,0 +1,113 @@
+"""Asking the model what to do next. It proposes; the definition and the gate decide."""
+
+from collections.abc import Iterator
+
+from bot.channels.base import Bubble
+from bot.conversation import handoff, menus
+from bot.conversation.state import Errand
+from bot.conversation.turn import Turn
+from bot.definition.parameters import MASK
+from bot.intent import prompt
+from bot.intent.grounding import ungrounded
+from bot.intent.model import Call, Json, Model, ModelFailed, Move
+from bot.store import messages
+from bot.store.messages import Message
+from bot.tools.run import Run
+
+MAX_ROUNDS = 5
+MAX_WORDS_CHARACTERS = 16_000
+UNHEARD = ("new", "held", "failed", "deleted")
+
+
+class MoreArrived(Exception):
+    """The customer wrote again while the model was thinking; nothing has been done yet."""
+
+
+def model_of(turn: Turn) -> Model | None:
+    model = turn.services.model
+    return model if model and not model.is_resting else None
+
+
+def consult(turn: Turn, errand: Errand) -> bool:
+    """Whether the model has added runs to the errand. If not, the errand is over."""
+    errand.needs_model = False
+    errand.rounds += 1
+    model = model_of(turn)
+    try:
+        if model and errand.rounds <= MAX_ROUNDS:
+            return _consult(turn, errand, model)
+    except ModelFailed:
+        pass
+    if not errand.told:
+        menus.not_understood(turn, errand.words)
+    return False
+
+
+def _consult(turn: Turn, errand: Errand, model: Model) -> bool:
+    database, bot = turn.services.database, turn.bot
+    past = database.read(messages.latest, turn.lease.id, 2 * prompt.HISTORY_MESSAGES)
+    history = prompt.history(_lines(past))
+    opening = prompt.opening(bot, turn.texts.place)
+    asked: Json = {"role": "user", "content": errand.words[-MAX_WORDS_CHARACTERS:]}
+    talk = [opening, *history, asked]
+    for number, told in enumerate(errand.told):
+        talk += prompt.exchange(Call(f"call{number:05}", told.tool, told.arguments), told.text)
+    for _ in ("proposal", "correction"):
+        turn.record.model_calls += 1
+        move = model.ask(talk, prompt.tools_of(turn.release, turn.bot_name))
+        turn.record.tokens += move.tokens
+        if not errand.told and turn.may_start_over and database.read(turn.has_more_text):
+            raise MoreArrived
+        try:
+            if move.calls:
+                return _follow(turn, errand, move)
+        except prompt.WrongCall as error:
+            talk = [*talk, _note(f"Your tool call was not run. {error}")]
+            continue
+        trusted = [bot.instructions, *(told.text for told in errand.told)]
+        said = [line["content"] for line in (*history, asked)] + [opening["content"]]
+        if not (loose := ungrounded(move.text, trusted, said)):
+            turn.say(Bubble(move.text, markdown=True), for_model=move.text, always=errand.wrote)
+            turn.state.failures, errand.told = 0, []
+            return False
+        advice = (
+            f"That was not sent: no source gives {', '.join(loose)}. Use a tool or leave it out."
+        )
+        talk = [*talk, {"role": "assistant", "content": move.text}, _note(advice)]
+    raise ModelFailed
+
+
+def _follow(turn: Turn, errand: Errand, move: Move) -> bool:
+    if any(call.name == prompt.TALK_TO_A_PERSON for call in move.calls):
+        handoff.hand_over(turn, "model")
+        return False
+    runs: list[Run] = []
+    for call in move.calls:
+        run = Run(call.name, prompt.inputs_of(call, turn.release, turn.bot))
+        if turn.release.steps[call.name].may_write and any(
+            t.tool == call.name for t in errand.told
+        ):
+            raise prompt.WrongCall(f"{call.name} has already been done.")
+        if run not in runs:
+            runs.append(run)
+    errand.runs = runs
+    return True
+
+
+def _note(text: str) -> Json:
+    return {"role": "system", "content": text}
+
+
+def _lines(past: list[Message]) -> Iterator[tuple[str, str]]:
+    for message in past:
+        if message.status in UNHEARD or message.kind in ("run", "note"):
+            continue
+        if message.author == "customer":
+            text = message.text or f"[Sent a {message.kind}.]"
+            if message.kind == "tap" or text == MASK:
+                text = "[Tapped a button.]" if message.kind == "tap" else "[Gave a secret value.]"
+            yield "user", message.model_text or text
+        elif message.model_text is None:
+            yield "assistant", "[A message from the business.]"
+        elif message.model_text:
+            yield "assistant", message.model_text

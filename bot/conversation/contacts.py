@@ -1,0 +1,48 @@
+"""Finding the conversation of a person whose phone and user id may come, go and change."""
+
+from bot.channels.events import IdentityChange, Sender
+from bot.store import conversations
+from bot.store.conversations import Conversation
+from bot.store.database import Connection
+
+
+def find_or_open(db: Connection, channel: str, sender: Sender, now: float) -> Conversation:
+    known = conversations.known_as(db, channel, sender.address, sender.phone)
+    found = _theirs(known, sender)
+    if found is None:
+        found = conversations.open_with(db, channel, sender.address, sender.phone, sender.name, now)
+    elif news := _news(found, sender):
+        renumbered = found.phone and "phone" in news
+        change = conversations.change_identity if renumbered else conversations.change
+        change(db, found.id, **news)
+    for other in known:
+        if other.id != found.id and other.phone != other.address:
+            # The number has a new owner, who must not get the old one's replies.
+            conversations.change_identity(db, other.id, phone=None)
+    return found
+
+
+def rekey(db: Connection, channel: str, change: IdentityChange) -> None:
+    previous, current = change.previous, change.current
+    old = _theirs(conversations.known_as(db, channel, previous.address, previous.phone), previous)
+    if old is None or (old.address, old.phone) == (current.address, current.phone):
+        return
+    newer = conversations.known_as(db, channel, current.address, None)
+    if newer and newer[0].id != old.id:
+        # They wrote from the new number before this notice came.
+        conversations.move_history(db, old.id, newer[0].id)
+        conversations.change_identity(db, old.id, phone=None)
+    else:
+        conversations.change_identity(db, old.id, address=current.address, phone=current.phone)
+
+
+def _theirs(known: list[Conversation], sender: Sender) -> Conversation | None:
+    """By user id, then by phone. The same phone under another user id is another person."""
+    by_phone = [one for one in known if not sender.user_id or one.address == one.phone]
+    by_id = [one for one in known if one.address == sender.user_id]
+    return max(by_id or by_phone, key=lambda one: one.id, default=None)
+
+
+def _news(conversation: Conversation, sender: Sender) -> dict[str, str]:
+    heard = {"address": sender.user_id, "phone": sender.phone, "name": sender.name}
+    return {key: new for key, new in heard.items() if new and new != getattr(conversation, key)}

@@ -1,0 +1,123 @@
+"""Deciding what a customer's messages call for, cheapest first."""
+
+import itertools
+import time
+
+from bot.conversation import answers, errands, handoff, menus, ownership, questions, words
+from bot.conversation.consulting import MoreArrived
+from bot.conversation.services import Services
+from bot.conversation.turn import Turn
+from bot.intent.commands import command_in
+from bot.intent.router import router_of
+from bot.store import messages
+from bot.store.leases import Lease
+from bot.store.messages import Message
+from bot.tools.run import Run
+
+MAX_FRESH_STARTS = 3
+MAX_BURST = 50
+ALONE = ("tap", "own_phone", "order", "form")  # kinds that are never part of a burst
+TEXT_ONLY_SECONDS = 60
+
+
+def take_turn(services: Services, lease: Lease, waiting: list[Message]) -> Turn:
+    calls = tokens = 0
+    for fresh_starts in itertools.count():
+        turn = Turn(services, lease, sorted(waiting, key=lambda one: (one.sent_at, one.id)))
+        turn.may_start_over = fresh_starts < MAX_FRESH_STARTS
+        turn.record.model_calls, turn.record.tokens = calls, tokens
+        try:
+            _decide(turn)
+            break
+        except MoreArrived:
+            calls, tokens = turn.record.model_calls, turn.record.tokens
+            work = services.database.read(messages.work, lease.id)
+            waiting = [message for message in work if message.status == "new"] or waiting
+    handoff.cut_off_flood(turn)
+    return turn
+
+
+def _decide(turn: Turn) -> None:
+    state, first = turn.state, turn.waiting[0]
+    if state.taken and state.errand:
+        turn.record.route = "resumed"
+        errands.use_version(turn, state.errand)
+        errands.pursue(turn, state.errand)
+        return
+    if not ownership.bot_may_answer(turn.lease.conversation, turn.bot, time.time()):
+        _stay_quiet(turn)
+        return
+    _drop_stale_errands(turn, first)
+    if first.kind in ALONE:
+        turn.take([first])
+        _single(turn, first)
+        return
+    burst = list(itertools.takewhile(lambda one: one.kind not in ALONE, turn.waiting[:MAX_BURST]))
+    turn.take(burst)
+    if written := [message for message in burst if message.text.strip()]:
+        words.respond(turn, written)
+        last = max(burst.index(message) for message in burst if message.id in state.taken)
+        turn.take(burst[: last + 1] if written[-1].id not in state.taken else burst)
+    elif time.time() - state.asked_for_text_at > TEXT_ONLY_SECONDS and any(
+        message.kind != "sticker" for message in burst
+    ):
+        state.asked_for_text_at = time.time()
+        turn.say_text("text_only")
+
+
+def _stay_quiet(turn: Turn) -> None:
+    turn.take(turn.waiting)
+    turn.record.outcome = "left_to_a_person"
+    turn.state.errand = turn.state.parked = None
+    for message in turn.waiting:
+        text = turn.words_of(message)
+        if not any(character.isdigit() for character in text) and " " in text.strip():
+            turn.revealed.add(message.id)
+        if (command := command_in(text)) in ("opt_out", "opt_in"):
+            words.obey(turn, command)
+
+
+def _drop_stale_errands(turn: Turn, message: Message) -> None:
+    state = turn.state
+    for slot in ("errand", "parked"):
+        if errand := getattr(state, slot):
+            bots = turn.services.catalog.version(errand.version).definition.bots
+            if turn.bot_name not in bots or message.created_at > errand.question.expires:
+                setattr(state, slot, None)
+
+
+def _single(turn: Turn, message: Message) -> None:
+    errand, question = turn.state.errand, turn.question
+    if message.kind == "tap":
+        turn.record.route = "button"
+        _tap(turn, message)
+    elif message.kind != "own_phone":
+        handoff.hand_over(turn, message.kind)  # a cart or a form, which no tool reads
+    elif errand and question and question.kind == "phone":
+        turn.record.route = "answer"
+        errands.use_version(turn, errand)
+        answers.accept(turn, errand, None)
+    else:
+        words.obey(turn, "menu")
+
+
+def _tap(turn: Turn, message: Message) -> None:
+    button: str = message.content["id"]
+    tools = {menus.tool_button(name): name for name in turn.bot.tools}
+    page = button.removeprefix(menus.MENU)
+    if button.startswith(questions.BUTTON):
+        answers.tapped(turn, button)
+    elif button in tools:
+        errands.start(turn, turn.release.steps[tools[button]].title, [Run(tools[button])])
+    elif button in (menus.PERSON, menus.SWITCH):
+        words.obey(turn, "person" if button == menus.PERSON else "switch")
+    elif button.startswith(menus.MENU) and page.isdecimal():
+        errands.set_aside(turn)
+        menus.show_menu(turn, page=int(page[:4]))
+    # The rest are on the business's own templates: their titles can ask, but never approve.
+    elif (command := command_in(message.text)) in ("person", "opt_out", "opt_in", "menu"):
+        words.obey(turn, command)
+    elif tool := router_of(turn.release, turn.bot_name).exact(message.text):
+        errands.start(turn, message.text, [Run(tool)])
+    else:
+        turn.say_text("expired")

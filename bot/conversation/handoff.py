@@ -1,0 +1,57 @@
+"""Passing a conversation to a person, and knowing when to."""
+
+import time
+import zlib
+
+from bot.conversation.turn import Turn
+from bot.definition import formats
+
+FAILURES_TO_HAND_OVER = 3
+# WhatsApp itself allows a burst of 45 messages to one person.
+FLOOD_TURNS, FLOOD_SECONDS = 45, 600
+LOOP_ECHOES = 5
+
+
+def hand_over(turn: Turn, reason: str, preface: str = "") -> None:
+    """The notice is stored with the handoff, so it is never sent without it."""
+    place, hours = turn.texts.place, turn.bot.hours
+    now = place.now()
+    opens = hours.next_open(now) if hours else None
+    if opens and opens > now:
+        when = f"{formats.day(place, opens, 'full')}, {opens:%H:%M}"
+        notice = turn.texts("handoff_closed", opens=when)
+    else:
+        notice = turn.texts("handoff")
+    turn.say(f"{preface} {notice}".strip(), for_model="[Passed to a person.]", always=True)
+    turn.handoff, turn.asks = reason, False
+    state = turn.state
+    state.errand = state.parked = None
+    state.failures = state.turns = state.echoes = 0
+    if turn.record.outcome == "answered":
+        turn.record.outcome = "handoff"
+
+
+def gives_up(turn: Turn) -> bool:
+    """Counts a failure. After several in a row, hands over and returns True."""
+    turn.state.failures += 1
+    if turn.state.failures < FAILURES_TO_HAND_OVER:
+        return False
+    hand_over(turn, "failures", turn.texts("trouble"))
+    return True
+
+
+def cut_off_flood(turn: Turn) -> None:
+    """Too many replies, or the same words again and again to no end, as another bot would send."""
+    state, now = turn.state, time.time()
+    if not state.replies or turn.handoff:
+        return
+    if now - state.counted_since > FLOOD_SECONDS:
+        state.counted_since, state.turns, state.echoes = now, 0, 0
+    state.turns += 1
+    digest = zlib.crc32("\n".join(message.text for message in turn.taken).encode())
+    repeated = digest == state.echo_digest and not turn.record.tool
+    state.echo_digest, state.echoes = digest, state.echoes + 1 if repeated else 0
+    if state.turns >= FLOOD_TURNS or state.echoes >= LOOP_ECHOES:
+        if turn.asks or not turn.record.tool:
+            state.replies.pop()
+        hand_over(turn, "flood")

@@ -1,0 +1,145 @@
+"""Stores what a provider delivers. Once this has committed, nothing in it can be lost."""
+
+import hashlib
+import time
+from typing import Any
+
+from bot import jsontext
+from bot.channels.base import Channel, Delivery
+from bot.channels.events import (
+    Alarm,
+    Amendment,
+    Event,
+    IdentityChange,
+    Inbound,
+    MarketingChoice,
+    Receipt,
+    Unreadable,
+)
+from bot.conversation import contacts, ownership
+from bot.conversation.services import Services
+from bot.definition.parameters import MASK
+from bot.store import conversations, incidents, messages, outbox
+from bot.store.database import Connection
+from bot.store.vault import Vault
+
+MAX_KEPT_CHARACTERS = 100_000
+
+
+def receive(services: Services, channel: Channel[Any], delivery: Delivery) -> None:
+    """For a delivery that `channel` has found authentic."""
+    owners = {None: channel.name, channel.settings.account: channel.name}
+    events: list[tuple[str, Event]] = []
+    for account, event in channel.parse(delivery):
+        if account not in owners:
+            owners[account] = _sibling(services, channel, account, delivery)
+        if owners[account]:
+            events.append((owners[account], event))
+        else:
+            events.append((channel.name, Unreadable(event, f"no channel has the number {account}")))
+    accept(services, events)
+
+
+def accept(services: Services, events: list[tuple[str, Event]]) -> None:
+    """Each event comes with its channel's name."""
+    if not events:
+        return
+    if services.database.write(_store_all, services.vault, events):
+        services.wake()
+
+
+def _sibling(services: Services, channel: Channel[Any], account: Any, delivery: Delivery) -> str:
+    """Another number behind the same webhook; one app's signature does not speak for another's."""
+    for other in services.channels().values():
+        same_kind = other.settings.type == channel.settings.type
+        if same_kind and other.settings.account == account and other.is_authentic(delivery):
+            return other.name
+    return ""
+
+
+def _store_all(db: Connection, vault: Vault, events: list[tuple[str, Event]]) -> bool:
+    """Whether there is now work."""
+    now, woke = time.time(), False
+    for channel, event in events:
+        match event:
+            case Receipt():
+                _receipt(db, channel, event)
+            case Inbound():
+                woke |= _message(db, vault, channel, event, now)
+            case Amendment():
+                _amend(db, vault, channel, event)
+            case IdentityChange():
+                contacts.rekey(db, channel, event)
+            case MarketingChoice():
+                _marketing(db, channel, event, now)
+            case Alarm():
+                incidents.report(db, "channel_alarm", f"{channel}:{event.code}", why=event.detail)
+            case Unreadable():
+                item = jsontext.dumps(event.item)[:MAX_KEPT_CHARACTERS]
+                digest = hashlib.sha256(item.encode()).hexdigest()
+                detail = {"channel": channel, "why": event.reason, "item": item}
+                incidents.report(db, "unreadable_item", digest, None, **detail)
+    return woke
+
+
+def _message(db: Connection, vault: Vault, channel: str, event: Inbound, now: float) -> bool:
+    # The unique index settles races; this look-up keeps a replay from touching the contact.
+    if messages.by_provider(db, channel, event.provider_id):
+        return False
+    conversation = contacts.find_or_open(db, channel, event.sender, now)
+    text, content = event.text, event.content
+    if conversation.expects_secret and text and event.kind != "tap" and not event.echo:
+        text, content = MASK, content | {"sealed": vault.seal(text)}
+    added = messages.add(
+        db,
+        conversation,
+        now,
+        provider_id=event.provider_id,
+        author="phone_app" if event.echo else "customer",
+        kind=event.kind,
+        text=text,
+        content=content or None,
+        status="sent" if event.echo else "new",
+        due_at=None if event.echo else now,
+        sent_at=event.sent_at,
+    )
+    if added and event.echo:
+        ownership.take_over(db, conversation.id, None, now)
+    elif added:
+        conversations.heard(db, conversation.id, min(event.sent_at, now), now)
+    return bool(added) and not event.echo
+
+
+def _receipt(db: Connection, channel: str, event: Receipt) -> None:
+    reply = outbox.report(
+        db, channel, event.reference, event.provider_id, event.status, event.error, event.billed
+    )
+    if reply and reply.status == event.status == "failed":
+        incidents.report(db, "failed_send", str(reply.id), reply.conversation_id, why=event.error)
+
+
+def _amend(db: Connection, vault: Vault, channel: str, event: Amendment) -> None:
+    message = messages.by_provider(db, channel, event.provider_id)
+    content = (message and message.content) or {}
+    stamp = f"{event.kind}_at"
+    if not message or content.get(stamp, 0) > event.at:
+        return
+    changes: dict[str, Any] = {"content": content | {stamp: int(event.at)}}
+    if event.kind == "reaction":
+        changes["content"]["reaction"] = event.text
+    elif event.kind == "revoke":
+        changes["content"].pop("sealed", None)
+        changes |= {"status": "deleted", "due_at": None}
+    elif "sealed" in content:
+        changes["content"]["sealed"] = vault.seal(event.text)
+    elif message.text != MASK:
+        changes["text"] = event.text
+    messages.change(db, message.id, **changes)
+
+
+def _marketing(db: Connection, channel: str, event: MarketingChoice, now: float) -> None:
+    conversation = contacts.find_or_open(db, channel, event.sender, now)
+    if event.at >= conversation.marketing_at:
+        conversations.change(
+            db, conversation.id, no_marketing=not event.allowed, marketing_at=event.at
+        )

@@ -1,0 +1,150 @@
+"""Runs that no customer's message drives: a person's, a script's, or one that awaited approval.
+
+An order is a row of its conversation's timeline, so workers claim it like any other work.
+"""
+
+import copy
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from bot import jsontext
+from bot.channels.base import Bubble
+from bot.conversation import outbox, ownership
+from bot.conversation.phrasing import failure_text, result_bubbles
+from bot.conversation.state import Reply
+from bot.conversation.turn import Turn
+from bot.definition.parameters import typed_all
+from bot.definition.steps import Step
+from bot.store import conversations, messages
+from bot.store.conversations import Conversation
+from bot.store.database import Connection
+from bot.store.messages import Message
+from bot.store.vault import Vault
+from bot.tools.access import Access
+from bot.tools.outcomes import Done, NeedsApproval, Outcome, Unknown, name_of
+from bot.tools.run import Run, StepTrace
+from bot.tools.runner import advance
+
+KIND = "run"
+# The row's status.
+ORDERED, AWAITING, FINISHED, REJECTED = "ordered", "awaiting", "finished", "rejected"
+
+
+class Order(Struct, omit_defaults=True):
+    version: int
+    run: Run
+    consents: bool = False
+    vouches: bool = False
+    detailed: bool = False
+    deliver: bool = False  # the customer gets the reply
+    for_customer: bool = False  # they asked for it, so they hear of a failure too
+    access: Access | None = None  # the customer's, as it was when the order first ran
+    outcome: Outcome | None = None
+    steps: list[StepTrace] = []
+
+
+_read = jsontext.reader(Order)
+
+
+def order_of(message: Message) -> Order:
+    return _read(jsontext.dumps(message.content))
+
+
+def new_run(vault: Vault, step: Step, values: Mapping[str, Any]) -> Run:
+    """Raises `WrongValues` for what the tool's parameters do not allow."""
+    run = Run(step.name)
+    for name, value in typed_all(step.parameters, values).items():
+        if step.parameters[name].sensitive:
+            run.sealed[name] = vault.seal(jsontext.dumps(value))
+        else:
+            run.inputs[name] = value
+    return run
+
+
+def place(db: Connection, conversation: Conversation, order: Order, person: str) -> int:
+    """Wake the workers after the commit. The row is `finished` once there is an outcome."""
+    now = time.time()
+    order_id = _add(
+        db, conversation, order, author="agent", person=person, status=ORDERED, due_at=now
+    )
+    conversations.make_due(db, conversation.id, now, now)
+    return order_id
+
+
+def resume(db: Connection, message: Message, order: Order) -> None:
+    """Runs it again from where it stopped, once `order.run` has what it lacked."""
+    now = time.time()
+    order.outcome = None
+    messages.change(db, message.id, content=order, status=ORDERED, due_at=now)
+    conversations.make_due(db, message.conversation_id, now, now)
+
+
+def for_approval(turn: Turn, run: Run, need: NeedsApproval) -> Callable[[Connection], Any]:
+    access = _frozen(turn.state.access)
+    order = Order(
+        turn.release.version, run, deliver=True, for_customer=True, access=access, outcome=need
+    )
+    return lambda db: _add(db, turn.lease.conversation, order, author="bot", status=AWAITING)
+
+
+def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
+    """Returns the change that stores the outcome."""
+    order = order_of(message)
+    turn.use(turn.services.catalog.version(order.version))
+    # What a run on somebody's behalf proves is not the customer's to keep.
+    order.access = order.access or _frozen(turn.state.access)
+    caller = turn.caller(
+        order.access,
+        lambda db: messages.change(db, message.id, content=order),
+        preapproved=turn.bot.preapproved if order.for_customer else (),
+        consents=order.consents,
+        vouches=order.vouches,
+        detailed=order.detailed,
+    )
+    outcome = order.outcome = advance(caller, order.run)
+    order.steps += caller.trace
+    record = turn.record
+    record.route, record.tool, record.outcome = "order", order.run.tool, name_of(outcome)
+    record.steps = [msgspec.structs.replace(step, detail=None) for step in caller.trace]
+    awaits = order.for_customer and isinstance(outcome, NeedsApproval)
+    if not record.outcome.startswith("needs"):
+        order.run, order.access = Run(order.run.tool, order.run.inputs), None
+
+    def store(db: Connection) -> None:
+        now, conversation = time.time(), turn.lease.conversation
+        turn_id = turn.store_record(db, now)
+        status = AWAITING if awaits else FINISHED
+        messages.change(db, message.id, content=order, status=status, due_at=None, turn_id=turn_id)
+        for bubble in [] if awaits else _bubbles(turn, order, outcome):
+            reply = Reply(bubble, always=True, unprompted=not order.for_customer)
+            outbox.queue(db, conversation, turn.channel, reply, turn_id)
+        needs_person = order.for_customer and isinstance(outcome, Unknown)
+        if needs_person and ownership.bot_may_answer(conversation, turn.bot, now):
+            ownership.call_a_person(db, conversation.id, "unknown_write", now)
+
+    return store
+
+
+def _bubbles(turn: Turn, order: Order, outcome: Outcome) -> list[Bubble]:
+    if order.deliver and isinstance(outcome, Done):
+        return result_bubbles(turn.texts, turn.release.steps[outcome.tool], outcome)
+    return [Bubble(failure_text(turn.texts, outcome))] if order.for_customer else []
+
+
+def _frozen(access: Access) -> Access:
+    """A copy whose levels last as long as the order may wait."""
+    kept = copy.deepcopy(access)
+    for pin in kept.pins:
+        pin.expires = 2.0**40
+    return kept
+
+
+def _add(db: Connection, conversation: Conversation, order: Order, **values: Any) -> int:
+    row = {"kind": KIND, "text": order.run.tool, "content": order, **values}
+    order_id = messages.add(db, conversation, time.time(), **row)
+    assert order_id
+    return order_id

@@ -1,0 +1,157 @@
+"""A reply is stored, then sent: in order, once, and only while it may be."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from bot.channels.base import Bubble, Channel, SendFailed
+from bot.conversation import ownership
+from bot.conversation.state import Reply
+from bot.definition.catalog import Release
+from bot.definition.document import Bot
+from bot.outbound.retry import backoff
+from bot.store import conversations, heartbeats, incidents, messages, outbox
+from bot.store.conversations import Conversation
+from bot.store.database import Connection
+from bot.store.leases import Lease
+from bot.store.messages import Message
+
+Ending = Callable[[Connection], None]
+RECEIPT_SECONDS = 15.0
+DOUBT_CHECK_SECONDS = 1.0
+HOLD_SECONDS = 30.0
+MAX_DOUBTFUL_ATTEMPTS = 4
+GIVE_UP_SECONDS = 24 * 3600
+
+
+def queue(
+    db: Connection,
+    conversation: Conversation,
+    channel: Channel[Any],
+    reply: Reply,
+    turn_id: int | None = None,
+    person: str | None = None,
+) -> list[int]:
+    """Stores a reply of the bot's, or of a `person`'s. Returns its parts' ids."""
+    now, ids = time.time(), []
+    flags = {flag: True for flag in ("always", "unprompted") if getattr(reply, flag)}
+    for number, part in enumerate(channel.fit(reply.bubble)):
+        content = msgspec.to_builtins(part) | flags
+        added = messages.add(
+            db,
+            conversation,
+            now,
+            author="agent" if person else "bot",
+            person=person,
+            kind="template" if part.template else "text",
+            text=content.pop("text"),
+            content=content or None,
+            model_text="" if number else reply.model_text,
+            status="queued",
+            due_at=now,
+            turn_id=turn_id,
+        )
+        assert added
+        ids.append(added)
+    return ids
+
+
+def post(
+    db: Connection,
+    conversation: Conversation,
+    channel: Channel[Any],
+    reply: Reply,
+    person: str | None,
+) -> list[int]:
+    """`queue` from outside a turn. Wake the workers after the commit."""
+    ids = queue(db, conversation, channel, reply, person=person)
+    conversations.make_due(db, conversation.id, time.time(), time.time())
+    return ids
+
+
+def bubble_of(message: Message) -> Bubble:
+    return msgspec.convert({"text": message.text, **(message.content or {})}, Bubble)
+
+
+def next_to_send(
+    db: Connection, lease: Lease, channel: Channel[Any], bot: Bot, unsent: list[Message]
+) -> Message | None:
+    """The first reply that may leave now. One that must wait holds back those behind it."""
+    now, conversation = time.time(), lease.conversation
+    for index, message in enumerate(unsent):
+        ready_at = message.due_at
+        if message.status == "sending" and not _is_surely_lost(db, message, now):
+            ready_at = now + DOUBT_CHECK_SECONDS
+        if ready_at > now:
+            for waiting in unsent[index:]:
+                outbox.move(db, waiting.id, waiting.status, waiting.error, ready_at)
+            return None
+        reason = _reason_to_hold(message, conversation, channel, bot, now)
+        if not reason:
+            return message
+        outbox.move(db, message.id, "held", reason)
+        if reason == "window_closed" and message.author == "bot":
+            incidents.report(db, "failed_send", str(message.id), conversation.id, why=reason)
+    return None
+
+
+def send(lease: Lease, release: Release, channel: Channel[Any], message: Message) -> Ending:
+    """For a reply that is on disk as `sending`. Returns the change that records how it went."""
+    conversation = lease.conversation
+    lease.check()
+    lease.has_answered = True
+    try:
+        sent_as = channel.send(
+            conversation.address, conversation.phone, bubble_of(message), message.id
+        )
+    except SendFailed as error:
+        failure = error
+        failure.reason = release.redactor(failure.reason)
+        return lambda db: _record_failure(db, message, failure)
+    return lambda db: outbox.report(db, channel.name, message.id, sent_as, "sent")
+
+
+def _reason_to_hold(
+    message: Message, conversation: Conversation, channel: Channel[Any], bot: Bot, now: float
+) -> str | None:
+    flags = message.content or {}
+    if flags.get("unprompted") and conversation.opted_out:
+        return "opted_out"
+    if message.kind != "template" and now - conversation.inbound_at > channel.window_seconds:
+        return "window_closed"
+    silenced = message.author == "bot" and not flags.get("always")
+    return "taken_over" if silenced and ownership.person_has_it(conversation, bot, now) else None
+
+
+def _is_surely_lost(db: Connection, message: Message, now: float) -> bool:
+    """No receipt came, although the webhook has been there to take one for long enough."""
+    wait = (message.content or {}).get("receipt_seconds", RECEIPT_SECONDS)
+    if now < message.attempted_at + float(wait):
+        return False
+    return any(web.up_since <= now - float(wait) for web in heartbeats.alive(db, "web"))
+
+
+def _record_failure(db: Connection, message: Message, failure: SendFailed) -> None:
+    now, attempts = time.time(), message.attempts + 1
+    if failure.alarm:
+        code = failure.reason.partition(":")[0]
+        incidents.report(db, "channel_alarm", f"{message.channel}:{code}", why=failure.reason)
+    content = dict(message.content or {})
+    doubts = content.get("doubts", 0) + (failure.remedy == "doubt")
+    too_late = now - message.created_at > GIVE_UP_SECONDS
+    if failure.remedy == "none" or doubts >= MAX_DOUBTFUL_ATTEMPTS or too_late:
+        if outbox.move(db, message.id, "failed", failure.reason):
+            reference = str(message.id)
+            incidents.report(
+                db, "failed_send", reference, message.conversation_id, why=failure.reason
+            )
+    elif failure.remedy == "doubt":
+        if outbox.move(db, message.id, "sending", failure.reason, now + DOUBT_CHECK_SECONDS):
+            content |= {"doubts": doubts, "receipt_seconds": failure.wait or RECEIPT_SECONDS}
+            messages.change(db, message.id, attempted_at=now, content=content)
+    else:
+        pause = backoff(attempts, first=1, longest=60) + (failure.wait or 0)
+        pause = HOLD_SECONDS if failure.remedy == "hold" else pause
+        outbox.move(db, message.id, "queued", failure.reason, now + pause)

@@ -1,0 +1,49 @@
+"""What one process needs to take turns, made on first use."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from bot.channels.base import Channel
+from bot.channels.registry import channels_of
+from bot.conversation.pace import Pace
+from bot.definition.catalog import Catalog
+from bot.outbound.client import Client
+from bot.store.database import Database
+from bot.store.vault import Vault
+from config.settings import Settings, SetupError
+
+if TYPE_CHECKING:
+    from bot.intent.model import Model
+    from bot.store.wakeup import Wakeup
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.vault = Vault(settings)
+        self.database = Database(settings)
+        self.catalog = Catalog(self.database, self.vault)
+        self.client = Client(settings.private_hosts)
+        self.pace = Pace()
+
+    @cached_property
+    def model(self) -> "Model | None":
+        from bot.intent.model import Model
+
+        return Model(self.settings) if self.settings.openai_api_key else None
+
+    @cached_property
+    def wakeup(self) -> "Wakeup":
+        from bot.store.wakeup import Wakeup
+
+        if not self.settings.redis_url:
+            raise SetupError("Set REDIS_URL, or let `talcual serve` start a private Redis.")
+        return Wakeup(self.settings.redis_url)
+
+    def wake(self) -> None:
+        """Tells the workers that there is work. Call it after the commit."""
+        if self.settings.redis_url:
+            self.wakeup.ring()
+
+    def channels(self, version: int | None = None) -> dict[str, Channel[Any]]:
+        return channels_of(self.catalog.version(version), self.client)

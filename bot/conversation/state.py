@@ -1,0 +1,109 @@
+"""What the bot remembers of a conversation between turns, and across a crash within one."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from bot import jsontext
+from bot.channels.base import Bubble
+from bot.definition.fields import Level
+from bot.store.conversations import Conversation
+from bot.tools.access import Access
+from bot.tools.run import Run
+
+QuestionKind = Literal["value", "choice", "code", "phone", "approval"]
+
+
+class Reply(Struct, omit_defaults=True):
+    bubble: Bubble
+    model_text: str | None = None  # what the model may know of it; by default, nothing
+    always: bool = False  # goes out even if a person has taken over
+    unprompted: bool = False  # answers no message, so an opt-out stops it
+
+
+class Question(Struct, omit_defaults=True):
+    kind: QuestionKind
+    text: str
+    token: str  # in its buttons' ids, which makes them single-use
+    expires: float
+    parameter: str = ""  # or the step that awaits approval
+    sensitive: bool = False
+    labels: list[str] = []
+    values: list[Any] = []  # what each label stands for
+    shown_at: float = 0
+    misses: int = 0
+
+
+class Check(Struct, omit_defaults=True):
+    """A `verify_with` tool, run to reach a level."""
+
+    run: Run
+    level: Level
+    misses: int = 0
+
+
+class Told(Struct):
+    """A finished run, as the model hears of it."""
+
+    tool: str
+    arguments: str
+    text: str
+    fallback: list[Bubble]  # for the customer, should the model fail
+
+
+class Errand(Struct, omit_defaults=True):
+    """What the customer asked for, until it is done or dropped."""
+
+    version: int
+    words: str
+    runs: list[Run] = []
+    checks: list[Check] = []  # the last one is running
+    tried: list[str] = []
+    lacks_phone: bool = False
+    question: Question | None = None
+    told: list[Told] = []
+    needs_model: bool = False
+    rounds: int = 0
+    wrote: bool = False
+    late: bool = False
+
+    @property
+    def current(self) -> Run:
+        return self.checks[-1].run if self.checks else self.runs[0]
+
+
+class LastWrite(Struct):
+    tool: str
+    inputs: dict[str, Any]
+    at: float
+
+
+class State(Struct, omit_defaults=True):
+    access: Access = field(default_factory=Access)
+    identity: int = 0  # the conversation's, when `access` was earned
+    errand: Errand | None = None
+    parked: Errand | None = None  # awaits its card's button while the talk has moved on
+    spent: str = ""  # the last button that answered a question
+    last_write: LastWrite | None = None
+    last_read: str = ""
+    failures: int = 0
+    asked_for_text_at: float = 0
+    counted_since: float = 0
+    turns: int = 0
+    echoes: int = 0
+    echo_digest: int = 0
+    # Only while a turn is under way: the messages that it answers, and what it has to say.
+    taken: list[int] = []
+    replies: list[Reply] = []
+
+
+_read = jsontext.reader(State)
+
+
+def state_of(conversation: Conversation) -> State:
+    state = _read(conversation.state)
+    if state.identity != conversation.identity:
+        state.identity = conversation.identity
+        state.access.forget()
+    state.access.expire()
+    return state

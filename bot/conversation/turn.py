@@ -1,0 +1,168 @@
+"""One turn: the messages that it answers, what it says, and storing both together."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from bot import jsontext
+from bot.channels.base import Bubble
+from bot.conversation import outbox, ownership
+from bot.conversation.services import Services
+from bot.conversation.state import Question, Reply, state_of
+from bot.definition import phones
+from bot.definition.catalog import Release
+from bot.definition.document import Bot
+from bot.definition.parameters import MASK
+from bot.definition.texts import Texts
+from bot.store import conversations, messages, turns
+from bot.store.database import Connection
+from bot.store.leases import Lease
+from bot.store.messages import Message
+from bot.tools.access import Access
+from bot.tools.caller import Caller
+from bot.tools.journal import Journal
+from bot.tools.run import StepTrace
+
+
+class TakenOver(Exception):
+    """A person took the conversation before a write began."""
+
+
+@dataclass
+class Record:
+    """How the reply was made."""
+
+    route: str = "none"
+    tool: str | None = None
+    outcome: str = "answered"
+    steps: list[StepTrace] = field(default_factory=list)
+    model_calls: int = 0
+    tokens: int = 0
+
+
+class Turn:
+    def __init__(self, services: Services, lease: Lease, waiting: list[Message]) -> None:
+        self.services, self.lease = services, lease
+        self.waiting = waiting  # the messages that are not yet answered, oldest first
+        self.state = state_of(lease.conversation)
+        self.record = Record()
+        self.channel = services.channels(lease.conversation.version)[lease.conversation.channel]
+        self.bot_name: str = self.channel.settings.bot
+        self.live = services.catalog.version(lease.conversation.version)
+        self.use(self.live)
+        self.may_start_over = False  # if more text comes before anything has been done
+        self.asks = False  # the last reply is the open question
+        self.handoff: str | None = None
+        self.effects: list[Callable[[Connection], Any]] = []  # stored with the turn
+        self.hidden: set[int] = set()  # messages to store masked
+        self.revealed: set[int] = set()  # sealed messages that turned out to hold no secret
+
+    def use(self, release: Release) -> None:
+        self.release = release
+        self.bot: Bot = release.definition.bots[self.bot_name]
+        self.texts = Texts(self.bot)
+
+    def take(self, taken: list[Message]) -> None:
+        self.state.taken = [message.id for message in taken]
+
+    @property
+    def taken(self) -> list[Message]:
+        return [message for message in self.waiting if message.id in self.state.taken]
+
+    @property
+    def question(self) -> Question | None:
+        return self.state.errand.question if self.state.errand else None
+
+    def words_of(self, message: Message) -> str:
+        sealed = (message.content or {}).get("sealed")
+        return self.services.vault.unseal(sealed) if sealed else str(message.text)
+
+    def say(
+        self, what: str | Bubble, *, for_model: str | None = None, always: bool = False
+    ) -> None:
+        bubble = Bubble(what) if isinstance(what, str) else what
+        self.state.replies.append(Reply(bubble, for_model, always))
+
+    def say_text(self, key: str) -> None:
+        """One of the bot's own texts, which hold nothing that the model may not see."""
+        text = self.texts(key)
+        self.say(text, for_model=text)
+
+    def caller(
+        self, access: Access, checkpoint: Callable[[Connection], None], **how: Any
+    ) -> Caller:
+        phone = self.lease.conversation.phone
+        return Caller(
+            self.release,
+            self.services.client,
+            self.services.vault,
+            Journal(self.lease, checkpoint),
+            self.texts.place,
+            phones.normalised(phone) if phone else None,
+            access,
+            self.lease.check,
+            verify_with=self.bot.verify_with,
+            trace=self.record.steps,
+            **how,
+        )
+
+    def checkpoint(self, db: Connection) -> None:
+        """Stores the decision before a write, so that a resumed turn does not decide afresh."""
+        if ownership.person_has_it(self.lease.conversation, self.bot, time.time()):
+            raise TakenOver
+        self._settle_secrets(db)
+        self.lease.save(db, jsontext.dumps(self.state), self.lease.conversation.expects_secret)
+
+    def finish(self, db: Connection) -> None:
+        now, state, conversation = time.time(), self.state, self.lease.conversation
+        replies, question = state.replies, self.question
+        if question and self.asks:
+            if question.kind == "value" and not question.misses and self.has_more_text(db):
+                replies = replies[:-1]  # it may have been answered already
+            else:
+                question.shown_at = now
+        turn_id = self.store_record(db, now)
+        self._settle_secrets(db)
+        for effect in self.effects:
+            effect(db)
+        for message_id in state.taken:
+            messages.handled(db, message_id, turn_id)
+        for reply in replies:
+            outbox.queue(db, conversation, self.channel, reply, turn_id)
+        if ownership.bot_may_answer(conversation, self.bot, now):
+            if self.handoff:
+                ownership.call_a_person(db, conversation.id, self.handoff, now)
+            elif conversation.status == "agent":
+                ownership.return_to_bot(db, conversation.id, now)
+        at_rest = jsontext.dumps(msgspec.structs.replace(state, taken=[], replies=[]))
+        self.lease.save(db, at_rest, bool(question and question.sensitive))
+
+    def store_record(self, db: Connection, now: float) -> int:
+        return turns.add(
+            db,
+            conversation_id=self.lease.id,
+            version=self.release.version,
+            received_at=min(message.created_at for message in self.waiting),
+            ended_at=now,
+            **vars(self.record),
+        )
+
+    def change_conversation(self, **values: Any) -> None:
+        self.effects.append(lambda db: conversations.change(db, self.lease.id, **values))
+
+    def _settle_secrets(self, db: Connection) -> None:
+        for message in self.taken:
+            content = dict(message.content or {})
+            if content.pop("sealed", None) or message.id in self.hidden:
+                shown = message.id in self.revealed and message.id not in self.hidden
+                text = self.words_of(message) if shown else MASK
+                messages.change(db, message.id, text=text, content=content or None)
+
+    def has_more_text(self, db: Connection) -> bool:
+        return any(
+            (message.status, message.kind) == ("new", "text") and message.id not in self.state.taken
+            for message in messages.work(db, self.lease.id)
+        )

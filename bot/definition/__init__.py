@@ -1,0 +1,1 @@
+"""The document that describes a deployment: models, checks, templates and versions."""

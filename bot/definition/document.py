@@ -1,0 +1,65 @@
+"""The definition: one document for a whole deployment."""
+
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from babel import Locale, UnknownLocaleError
+from pydantic import AfterValidator, Field
+
+from bot.definition.channels import AnyChannel
+from bot.definition.fields import Name, OneOrMore, Part, SecretName
+from bot.definition.hours import Hours
+from bot.definition.tools import Integration, Tool
+
+# Where a country's clock is not plain from CLDR, which lists all its zones.
+MAIN_ZONES = {
+    "AR": "America/Argentina/Buenos_Aires",
+    "BR": "America/Sao_Paulo",
+    "CL": "America/Santiago",
+    "EC": "America/Guayaquil",
+    "ES": "Europe/Madrid",
+    "MX": "America/Mexico_City",
+    "PT": "Europe/Lisbon",
+    "US": "America/New_York",
+}
+
+
+def _locale(name: str) -> str:
+    try:
+        return str(Locale.parse(name.replace("-", "_")))
+    except (UnknownLocaleError, ValueError):
+        raise ValueError("Write a language and country, such as es_MX, pt_BR or en_US.") from None
+
+
+def _timezone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("Write an IANA time zone, such as America/Bogota.") from None
+
+
+class Bot(Part):
+    locale: Annotated[str, AfterValidator(_locale)] = "es_MX"
+    timezone: Annotated[str, AfterValidator(_timezone)] | None = None
+    """By default, the main one of the locale's country."""
+    instructions: str = ""
+    tools: OneOrMore[Name] = []
+    """The only tools that it may be asked for."""
+    preapproved: OneOrMore[Name] = []
+    """Writes that run without the customer's confirmation."""
+    local_routing: bool = True
+    verify_with: OneOrMore[Name] = []
+    """Tools to try, in order, when the customer's level falls short."""
+    hours: Hours | None = None
+    takeover_minutes: int = Field(480, ge=1)
+    """The bot answers again once the person who took over has been silent this long."""
+    messages: dict[str, str] = {}
+    """Overrides of the built-in texts."""
+
+
+class Definition(Part):
+    secrets: OneOrMore[SecretName] = []
+    channels: dict[Name, AnyChannel] = {}
+    bots: dict[Name, Bot] = {}
+    integrations: dict[Name, Integration] = {}
+    tools: dict[Name, Tool] = {}

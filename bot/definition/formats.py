@@ -1,0 +1,111 @@
+"""Numbers, money and dates: read as APIs send them, written as a locale does."""
+
+import decimal
+import functools
+import re
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from babel import Locale, dates, numbers
+from babel.core import get_global
+
+from bot.definition.document import MAIN_ZONES, Bot
+
+MAX_DIGITS = 100
+EXACT = decimal.Context(prec=3 * MAX_DIGITS, rounding=decimal.ROUND_HALF_UP)
+# Unix times above this are in milliseconds; in seconds it is the year 5138.
+MILLISECONDS_FROM = 10**11
+_PLAIN = re.compile(r"[-+]?([0-9]+(\.[0-9]+)?|\.[0-9]+)")
+# Grouped forms that have only one reading. "1,250" has two, so it is not among them.
+_POINT_DECIMAL = re.compile(r"-?[0-9]{1,3}((,[0-9]{3})+\.[0-9]+|(,[0-9]{3}){2,})")
+_COMMA_DECIMAL = re.compile(
+    r"-?([0-9]{1,3}((\.[0-9]{3})+,[0-9]+|(\.[0-9]{3}){2,})|[0-9]+,([0-9]{1,2}|[0-9]{4,}))"
+)
+
+
+@dataclass(frozen=True)
+class Place:
+    """How a bot's customers write, and their clock."""
+
+    locale: Locale
+    zone: ZoneInfo
+
+    def now(self) -> datetime:
+        return datetime.now(self.zone)
+
+
+def place_of(bot: Bot) -> Place:
+    return _place(bot.locale, bot.timezone)
+
+
+@functools.cache
+def _place(locale_name: str, timezone: str | None) -> Place:
+    locale = Locale.parse(locale_name)
+    country = locale.territory or ""
+    zone = timezone or MAIN_ZONES.get(country)
+    return Place(locale, ZoneInfo(zone or get_global("territory_zones").get(country, ["UTC"])[0]))
+
+
+def to_decimal(value: Any) -> Decimal:
+    if isinstance(value, str):
+        text = value.strip()
+        if _PLAIN.fullmatch(text) or _POINT_DECIMAL.fullmatch(text):
+            value = Decimal(text.replace(",", ""))
+        elif _COMMA_DECIMAL.fullmatch(text):
+            value = Decimal(text.replace(".", "").replace(",", "."))
+    if isinstance(value, bool) or not isinstance(value, int | Decimal):
+        raise ValueError("a value is not a number, or could be read as two")
+    number = Decimal(value)
+    if abs(number.adjusted()) > MAX_DIGITS or len(number.as_tuple().digits) > MAX_DIGITS:
+        raise ValueError(f"a number has over {MAX_DIGITS} digits")
+    return number
+
+
+def rounded(value: Any, digits: int = 0) -> Decimal:
+    return to_decimal(value).quantize(Decimal(1).scaleb(-digits), context=EXACT)
+
+
+def money(place: Place, value: Any, currency: str | None = None) -> str:
+    """Never rounds: an amount with more decimals than its currency shows them."""
+    if currency is None:
+        currency = numbers.get_territory_currencies(place.locale.territory or "")[0]
+    if not re.fullmatch("[A-Za-z]{3}", currency):
+        raise ValueError("a currency is not a three-letter code")
+    with decimal.localcontext(EXACT):
+        return numbers.format_currency(
+            to_decimal(value), currency.upper(), locale=place.locale, decimal_quantization=False
+        )
+
+
+def number(place: Place, value: Any, digits: int | None = None) -> str:
+    amount = to_decimal(value) if digits is None else rounded(value, digits)
+    decimals = len(f"{amount:f}".partition(".")[2])
+    pattern = "#,##0." + "0" * decimals if decimals else "#,##0"
+    with decimal.localcontext(EXACT):
+        return numbers.format_decimal(amount, pattern, locale=place.locale)
+
+
+def day(place: Place, value: Any, style: str = "long") -> str:
+    """`style` is short, medium, long, full or a CLDR pattern such as `d MMM, HH:mm`."""
+    moment = _moment(value)
+    if moment.tzinfo:
+        moment = moment.astimezone(place.zone)
+    if style in ("short", "medium", "long", "full"):
+        return dates.format_date(moment, style, place.locale)
+    return dates.format_datetime(moment, style, locale=place.locale)
+
+
+def _moment(value: Any) -> datetime:
+    if isinstance(value, date):
+        value = value.isoformat()
+    text = str(value).strip()
+    if _PLAIN.fullmatch(text) and len(text) != len("YYYYMMDD"):
+        seconds = float(text)
+        return datetime.fromtimestamp(seconds / (1000 if seconds > MILLISECONDS_FROM else 1), UTC)
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError("a value is not an ISO date or a Unix time") from None

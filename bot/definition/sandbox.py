@@ -1,0 +1,222 @@
+"""The Jinja that templates get: plain data, exact arithmetic, a few filters and bounded loops."""
+
+import base64
+import re
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from datetime import date
+from decimal import Decimal, localcontext
+from typing import Any, NoReturn
+
+from jinja2 import ChainableUndefined, TemplateSyntaxError, Undefined, nodes, pass_context
+from jinja2.runtime import Context, LoopContext
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.visitor import NodeTransformer
+
+from bot.definition import formats, phones
+
+PLACE = "_place"
+MAX_LOOPS = 100_000
+loops_left: ContextVar[int] = ContextVar("loops_left")
+
+# These take text, so their input is held to the rules for printing.
+TEXT_FILTERS = {"capitalize", "lower", "replace", "string", "title", "trim", "truncate", "upper"}
+TEXT_FILTERS |= {"e164", "national", "legacy", "base64", "digits"}
+DATA_FILTERS = {"abs", "count", "d", "default", "first", "items", "last", "length", "list", "map"}
+DATA_FILTERS |= {"max", "min", "reject", "rejectattr", "reverse", "select", "selectattr", "sort"}
+DATA_FILTERS |= {"sum", "unique", "groupby", "dictsort"}
+METHODS: dict[type, set[str]] = {
+    str: {"endswith", "lower", "replace", "split", "startswith", "strip", "title", "upper"},
+    dict: {"get", "items", "keys", "values"},
+}
+STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
+
+
+class Absent(ChainableUndefined):
+    """May be tested, but not printed."""
+
+    __slots__ = ()
+
+    def __str__(self) -> NoReturn:
+        self._fail_with_undefined_error()
+
+
+class Omitted(Absent):
+    """An optional parameter that was not given: its place in a request is left out."""
+
+    __slots__ = ()
+
+
+class Placed(str):
+    """What a placeholder yields: the value itself, for the destination to escape."""
+
+    value: Any
+
+    def __str__(self) -> str:
+        return self
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | Decimal):
+        return f"{formats.to_decimal(value):f}"
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
+    raise ValueError("a value is null" if value is None else "a value is a list or an object")
+
+
+@pass_context
+def _placed(_: Context, value: Any) -> Placed:
+    piece = Placed()
+    piece.value = value
+    return piece
+
+
+def _counted(items: Any) -> Iterator[Any]:
+    for item in items:
+        loops_left.set(loops_left.get() - 1)
+        if loops_left.get() < 0:
+            raise ValueError(f"loops ran more than {MAX_LOOPS:,} times")
+        yield item
+
+
+def _method(owner: Any, name: str, *arguments: Any) -> Any:
+    if name not in METHODS.get(type(owner), ()):
+        raise ValueError(f"a value has no method {name}")
+    result = getattr(owner, name)(*arguments)
+    return list(result) if isinstance(owner, dict) and name != "get" else result
+
+
+def _default(value: Any, fallback: Any = "", boolean: bool = False) -> Any:
+    missing = value is None or isinstance(value, Undefined) or (boolean and not value)
+    return fallback if missing else value
+
+
+def _in_place(format_: Callable[..., str]) -> Callable[..., str]:
+    @pass_context
+    def apply(context: Context, value: Any, *arguments: Any, **named: Any) -> str:
+        return format_(context[PLACE], as_text(value), *arguments, **named)
+
+    return apply
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    intercepted_binops = frozenset({"+", "-", "*", "/", "//", "%", "**"})
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return self.getitem(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        """Keys only, so that `order.items` is never a method."""
+        if isinstance(obj, LoopContext | date | tuple) and isinstance(argument, str):
+            return super().getattr(obj, argument)
+        if isinstance(obj, dict) and isinstance(argument, int):
+            argument = str(argument)
+        try:
+            return obj[argument]
+        except (TypeError, LookupError):
+            return self.undefined(name=str(argument))
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        if operator == "+" and isinstance(left, list):
+            return left + right
+        if operator == "**" or isinstance(left, str) or isinstance(right, str):
+            # "10" + "5" would be "105".
+            raise ValueError(f"{operator} needs numbers: use | decimal, or ~ to join text")
+        if operator == "/":
+            return formats.to_decimal(left) / formats.to_decimal(right)
+        with localcontext(formats.EXACT):
+            return super().call_binop(context, operator, left, right)
+
+
+environment = _Sandbox(
+    undefined=Absent,
+    finalize=_placed,
+    optimized=False,
+    keep_trailing_newline=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    comment_start_string="{##",
+    comment_end_string="##}",
+)
+environment.globals.clear()
+environment.filters = {
+    name: function
+    for name, function in environment.filters.items()
+    if name in TEXT_FILTERS | DATA_FILTERS
+} | {
+    "money": _in_place(formats.money),
+    "number": _in_place(formats.number),
+    "date": _in_place(formats.day),
+    "decimal": lambda value: formats.to_decimal(as_text(value)),
+    "round": formats.rounded,
+    "default": _default,
+    "d": _default,
+    "join": lambda items, separator="": separator.join(map(as_text, items)),
+    "e164": phones.e164,
+    "national": phones.national,
+    "legacy": phones.legacy,
+    "digits": lambda text: re.sub(r"[^0-9]", "", text),
+    "base64": lambda text: base64.b64encode(text.encode()).decode(),
+    "_text": as_text,
+    "_counted": _counted,
+    "_method": _method,
+}
+
+
+def _through(name: str, node: nodes.Node, *arguments: nodes.Node) -> nodes.Filter:
+    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
+
+
+class Tightener(NodeTransformer):
+    """Refuses what the sandbox does not offer, and routes the rest through its guards."""
+
+    def generic_visit(self, node: nodes.Node, *args: Any, **named: Any) -> nodes.Node:
+        if isinstance(node, nodes.Stmt) and not isinstance(node, STATEMENTS):
+            raise TemplateSyntaxError(
+                "only if, for and `set name = value` are allowed", node.lineno
+            )
+        return super().generic_visit(node)
+
+    def visit_Const(self, node: nodes.Const) -> nodes.Node:
+        if isinstance(node.value, float):
+            return _through("decimal", nodes.Const(f"{Decimal(repr(node.value)):f}", lineno=1))
+        return node
+
+    def visit_For(self, node: nodes.For) -> nodes.Node:
+        self.generic_visit(node)
+        node.iter = _through("_counted", node.iter)
+        return node
+
+    def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
+        node.nodes = [_through("_text", self.visit(part)) for part in node.nodes]
+        return node
+
+    def visit_CondExpr(self, node: nodes.CondExpr) -> nodes.Node:
+        node.expr2 = node.expr2 or nodes.Const("", lineno=node.lineno)
+        return self.generic_visit(node)
+
+    def visit_Call(self, node: nodes.Call) -> nodes.Node:
+        self.generic_visit(node)
+        method = node.node
+        if not isinstance(method, nodes.Getattr) or not any(
+            method.attr in names for names in METHODS.values()
+        ):
+            raise TemplateSyntaxError("this call is not available; use a filter", node.lineno)
+        return _through("_method", method.node, nodes.Const(method.attr), *node.args)
+
+    def visit_Filter(self, node: nodes.Filter) -> nodes.Node:
+        if node.name in ("float", "int"):
+            raise TemplateSyntaxError(f"{node.name} loses digits; use decimal", node.lineno)
+        if node.name not in environment.filters:
+            known = ", ".join(sorted(name for name in environment.filters if name[0] != "_"))
+            raise TemplateSyntaxError(f"there is no filter {node.name}; use {known}", node.lineno)
+        self.generic_visit(node)
+        if node.name in TEXT_FILTERS and node.node:
+            node.node = _through("_text", node.node)
+        return node

@@ -1,0 +1,158 @@
+"""The checks on each tool: its chain, names, request and templates."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from bot import jsontext
+from bot.definition.document import Definition
+from bot.definition.fields import placeholder
+from bot.definition.mistakes import Mistake, Path
+from bot.definition.parameters import WrongValue, typed
+from bot.definition.steps import prerequisites, request_of
+from bot.definition.template_checks import check_template
+from bot.definition.templates import DOT_PATH, expression, templates_in
+from bot.definition.tools import HttpRequest, Tool
+
+RESERVED = ("input", "result", "phone", "customer", "now")
+BUILT_IN_TOOLS = ("talk_to_a_person",)
+MANAGED_HEADERS = ("content-length", "transfer-encoding", "host")
+_FIXED_ORIGIN = re.compile(r"https?://[^\s/?#@{}\\]+([/?]|$)")
+
+
+class ToolChecker:
+    def __init__(self, definition: Definition, set_aside: Collection[Path]) -> None:
+        self._definition = definition
+        self._incomplete = {path[1] for path in set_aside if path[0] == "tools" and len(path) > 1}
+        self._taken = dict.fromkeys((*RESERVED, *BUILT_IN_TOOLS), "talcual itself")
+
+    def mistakes(self) -> Iterator[Mistake]:
+        definition = self._definition
+        for index, name in enumerate(dict.fromkeys(definition.secrets)):
+            yield from _take(self._taken, ("secrets", index), name, "a secret")
+        for name in definition.tools:
+            yield from _take(self._taken, ("tools", name), name, f"the tool {name}")
+        for name, integration in definition.integrations.items():
+            known = [*definition.secrets, "phone", "customer", "now"]
+            for path, text in templates_in(integration.headers, ("integrations", name, "headers")):
+                yield from check_template(path, text, known)
+            if integration.error_when:
+                path = ("integrations", name, "error_when")
+                yield from check_template(path, integration.error_when, None, parse=expression)
+        for name, tool in definition.tools.items():
+            before = prerequisites(definition, name)
+            found = [
+                *self._shape(name, tool, before),
+                *self._parameters(tool, before),
+                *self._templates(name, tool, before),
+            ]
+            if request := request_of(definition, tool):
+                found += _request(request)
+            yield from (Mistake(("tools", name, *one.path), one.message) for one in found)
+
+    def _shape(self, name: str, tool: Tool, before: list[str]) -> Iterator[Mistake]:
+        if name in before:
+            yield Mistake(("requires",), f"{name} ends up requiring itself. Break the cycle.")
+        if name not in self._incomplete and not tool.reply:
+            if not tool.request:
+                yield Mistake((), "This tool does nothing. Give it a `request` or a `reply`.")
+            elif tool.direct:
+                yield Mistake(("direct",), "A direct tool needs a `reply` to send. Add one.")
+        if tool.sends_code and tool.grants == "none":
+            yield Mistake(("sends_code",), "Say what the right code gives, as `grants: verified`.")
+        if tool.sends_code and tool.parameters:
+            remedy = "A code must go to an address that the business holds. Remove the parameters."
+            yield Mistake(("parameters",), remedy)
+        for index, bubble in enumerate(tool.reply):
+            if (bubble.text is None) == (bubble.template is None):
+                yield Mistake(("reply", index), "A bubble is either text or a `template`.")
+
+    def _parameters(self, tool: Tool, before: list[str]) -> Iterator[Mistake]:
+        in_scope = {*RESERVED, *self._definition.secrets, *map(placeholder, before)}
+        taken = {name: self._taken.get(name, "") for name in in_scope}
+        if tool.sends_code:
+            taken["code"] = "the one-time code"
+        for section in ("parameters", "auto_parameters"):
+            for name in getattr(tool, section):
+                yield from _take(taken, (section, name), name, f"the parameter {name}")
+        for name, parameter in tool.parameters.items():
+            for other in before:
+                twin = self._definition.tools[other].parameters.get(name, parameter)
+                if (twin.type, twin.sensitive) != (parameter.type, parameter.sensitive):
+                    remedy = f"{other} has a different parameter of this name. Rename one."
+                    yield Mistake(("parameters", name), remedy)
+            for index, option in enumerate(parameter.enum):
+                try:
+                    typed(parameter, option)
+                except WrongValue as error:
+                    yield Mistake(("parameters", name, "enum", index), f"This option {error}.")
+
+    def _templates(self, name: str, tool: Tool, before: list[str]) -> Iterator[Mistake]:
+        definition = self._definition
+        chain = [*(definition.tools[one] for one in before), tool]
+        required = {one for step in chain for one in step.requires}
+        parameters = {key: one for step in chain for key, one in step.parameters.items()}
+        inputs = {*parameters, *map(placeholder, [*parameters, *tool.auto_parameters])}
+        shared = {*RESERVED, *map(placeholder, required), *inputs} - {"result"}
+        whole = self._incomplete.isdisjoint({name, *required}) and required <= set(definition.tools)
+        hidden = dict.fromkeys(definition.secrets, "Secrets exist only in requests.")
+        for key in (key for key, one in parameters.items() if one.sensitive):
+            hidden[f"input.{placeholder(key)}"] = "A sensitive parameter is never shown."
+
+        def check(data: Any, path: Path, known: set[str] | None, **how: Any) -> Iterator[Mistake]:
+            for where, text in templates_in(data, path):
+                yield from check_template(where, text, known if whole else None, inputs, **how)
+
+        sent = shared | set(definition.secrets) | ({"code"} if tool.sends_code else set())
+        yield from check(tool.auto_parameters, ("auto_parameters",), sent)
+        for field in ("url", "headers", "body", "form"):
+            yield from check(getattr(tool.request, field, None), ("request", field), sent)
+        yield from check(tool.confirm, ("confirm",), shared, barred=hidden)
+        for index, rule in enumerate(tool.refuse):
+            yield from check(rule.when, ("refuse", index, "when"), shared, parse=expression)
+            yield from check(rule.reply, ("refuse", index, "reply"), shared, barred=hidden)
+        for key, parameter in tool.parameters.items():
+            yield from check(parameter.ask, ("parameters", key, "ask"), shared, barred=hidden)
+
+        for index, bubble in enumerate(tool.reply):
+            fields = None if tool.request else shared - inputs
+            yield from check([bubble.text, bubble.values], ("reply", index), fields, barred=hidden)
+        yield from check(tool.choose, ("choose",), None, barred=hidden)
+        yield from check(tool.on_error, ("on_error",), None, barred=hidden)
+        yield from check(tool.error_when, ("error_when",), None, parse=expression)
+        if tool.response_path and not DOT_PATH.fullmatch(tool.response_path):
+            yield from check(tool.response_path, ("response_path",), None, parse=expression)
+
+
+def _take(taken: dict[str, str], path: Path, name: str, owner: str) -> Iterator[Mistake]:
+    if (spelled := placeholder(name)) in taken:
+        yield Mistake(path, f"The name {spelled} is taken by {taken[spelled]}. Rename this one.")
+    taken.setdefault(spelled, owner)
+
+
+def _request(request: HttpRequest) -> Iterator[Mistake]:
+    if not _has_fixed_origin(request.url):
+        remedy = "Start with http:// or https:// and a host, with no placeholder or password in it."
+        yield Mistake(("request", "url"), remedy)
+    if request.body is not None and request.form is not None:
+        yield Mistake(("request", "form"), "A request has a `body` or a `form`. Keep one.")
+    if request.method == "GET" and (request.body is not None or request.form is not None):
+        yield Mistake(("request", "method"), "GET has no body. Use POST, or put values in the URL.")
+    for name in request.headers:
+        if name.lower() in MANAGED_HEADERS:
+            yield Mistake(("request", "headers", name), "talcual sets this header. Remove it.")
+    if isinstance(request.body, str) and "{%" not in request.body:
+        try:
+            jsontext.loads(re.sub(r"\{\{.*?\}\}", "0", request.body, flags=re.DOTALL))
+        except jsontext.NotJson:
+            remedy = "A string body must be JSON. Mend it, or write it as a mapping or a `form`."
+            yield Mistake(("request", "body"), remedy)
+
+
+def _has_fixed_origin(url: str) -> bool:
+    origin = _FIXED_ORIGIN.match(url)
+    try:
+        return bool(origin and urlsplit(origin[0]).port != 0 and urlsplit(origin[0]).hostname)
+    except ValueError:
+        return False

@@ -1,0 +1,122 @@
+"""The models of a tool and of the integration that it may belong to."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from bot.definition.fields import AnyCase, BaseUrl, HeaderName, Level, Name, OneOrMore, Part
+
+
+def _regular_expression(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"This is not a regular expression: {error.msg}.") from None
+    return pattern
+
+
+def _upper(value: Any) -> Any:
+    return value.upper() if isinstance(value, str) else value
+
+
+def _as_bubble(value: Any) -> Any:
+    return value if isinstance(value, dict | Bubble) else {"text": value}
+
+
+def _as_text(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Method = Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE"], BeforeValidator(_upper)]
+
+
+class Parameter(Part):
+    type: AnyCase[Literal["string", "integer", "number", "boolean", "date"]] = "string"
+    description: str = ""
+    required: bool = False
+    enum: list[Text] = []
+    pattern: Annotated[str, AfterValidator(_regular_expression)] | None = None
+    """A regular expression that the whole value must match."""
+    ask: str | None = None
+    """The question for a missing value."""
+    sensitive: bool = False
+    """Asked and kept without the model, and stored masked."""
+
+
+class HttpRequest(Part):
+    method: Method = "GET"
+    url: str
+    headers: dict[HeaderName, Text] = {}
+    body: Any = None
+    """A mapping or list, or a string of JSON with placeholders."""
+    form: dict[str, Text] | None = None
+    timeout_ms: int = Field(15_000, ge=1_000, le=60_000)
+    """For the whole exchange."""
+    retries: int = Field(3, ge=0, le=10)
+    retry_timeout_s: int = Field(15, ge=1, le=60)
+    """The time after the first failure within which retries start."""
+
+
+class Refusal(Part):
+    when: Text
+    reply: str
+
+
+class Bubble(Part):
+    """Text, or an approved WhatsApp template with its values."""
+
+    text: str | None = None
+    template: str | None = None
+    values: list[Text] | dict[str, Text] = []
+    language: str | None = None
+    """The template's language code, if it is not the bot's locale."""
+
+
+class Tool(Part):
+    title: str = ""
+    description: str = ""
+    when_not_to_use: str = ""
+    examples: OneOrMore[Text] = []
+    parameters: dict[Name, Parameter] = {}
+    auto_parameters: dict[Name, Any] = {}
+    """Filled by the server and hidden from the model."""
+    request: HttpRequest | None = None
+    effect: AnyCase[Literal["read", "write"]] | None = None
+    """By default a GET reads and any other method writes."""
+    idempotent: bool = False
+    """Whether a write may be repeated under the same Idempotency-Key."""
+    response_path: str | None = None
+    error_when: str | None = None
+    """An expression on the raw body that yields true or a key of `on_error`."""
+    on_error: dict[str, str] = {}
+    refuse: OneOrMore[Refusal] = []
+    choose: str | None = None
+    """A label for each item, when the result is a list."""
+    requires: OneOrMore[Name] = []
+    reply: OneOrMore[Annotated[Bubble, BeforeValidator(_as_bubble)]] = []
+    direct: bool = False
+    """Whether the reply goes to the customer as it is, and never to the model."""
+    verification: AnyCase[Level] | None = None
+    """The level needed; by default, what the prerequisites grant."""
+    grants: AnyCase[Level] = "none"
+    sends_code: bool = False
+    approval: AnyCase[Literal["customer", "agent"]] = "customer"
+    confirm: str | None = None
+    for_agents: bool = False
+    integration: Name | None = None
+    cost: Decimal = Field(Decimal(0), ge=0)
+
+    @property
+    def writes(self) -> bool:
+        if self.effect:
+            return self.effect == "write"
+        return self.request is not None and self.request.method != "GET"
+
+
+class Integration(Part):
+    base_url: BaseUrl | None = None
+    headers: dict[HeaderName, Text] = {}
+    error_when: str | None = None

@@ -1,0 +1,134 @@
+"""YAML in and out. A scalar is a number only if it would be written back digit for digit."""
+
+import io
+import re
+from decimal import Decimal
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.representer import SafeRepresenter
+
+from bot.definition.mistakes import Mistake, Path, WrongDefinition
+
+MAX_CHARACTERS = 10_000_000
+MAX_VALUES = 500_000  # counted after aliases are expanded
+MAX_DEPTH = 60
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?")
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep."
+_QUOTE_IT = 'Put quotes around a value that starts with a placeholder: "{{name}}".'
+
+
+class Document:
+    """Plain data, and the line on which each part of it stands."""
+
+    def __init__(self, text: str) -> None:
+        self.lines: dict[Path, int] = {}
+        self._values = 0
+        if len(text) > MAX_CHARACTERS:
+            raise WrongDefinition([Mistake((), "The file is over the limit of 10 MB.")])
+        try:
+            reader = YAML(typ="safe", pure=True)
+            reader.max_depth = MAX_DEPTH
+            root = reader.compose(text)
+        except YAMLError as error:
+            raise WrongDefinition([_syntax_mistake(error, text)]) from None
+        self.data: Any = None if root is None else self._read(root, ())
+
+    def locate(self, mistake: Mistake) -> Mistake:
+        path = mistake.path
+        while path and path not in self.lines:
+            path = path[:-1]
+        return Mistake(mistake.path, mistake.message, self.lines.get(path, 1))
+
+    def _read(self, node: Node, path: Path) -> Any:
+        self.lines.setdefault(path, node.start_mark.line + 1)
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise _refusal(node, (), f"The file expands to more than {MAX_VALUES:,} values.")
+        if len(path) > MAX_DEPTH:
+            raise _refusal(node, path[:3], _TOO_DEEP)
+        if isinstance(node, SequenceNode):
+            return [self._read(item, (*path, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, MappingNode):
+            return self._mapping(node, path)
+        return node.value if getattr(node, "style", None) else _plain(node.value)
+
+    def _mapping(self, node: MappingNode, path: Path) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, ScalarNode):
+                raise _refusal(key, path, _QUOTE_IT)
+            if key.value == "<<" and not key.style:
+                for source in value.value if isinstance(value, SequenceNode) else [value]:
+                    if not isinstance(source, MappingNode):
+                        raise _refusal(key, path, "<< takes a mapping, such as *defaults.")
+                    merged = self._read(source, (*path, "<<")) | merged
+            elif key.value in own:
+                raise _refusal(key, (*path, key.value), "This key appears twice. Keep one.")
+            else:
+                self.lines[*path, key.value] = key.start_mark.line + 1
+                own[key.value] = self._read(value, (*path, key.value))
+        return merged | own
+
+
+def _plain(text: str) -> Any:
+    if number := _NUMBER.fullmatch(text):
+        value = Decimal(text) if number[2] else int(text)
+        return value if str(value) == text else text
+    return _WORDS.get(text.lower(), text)
+
+
+def _refusal(node: Node, path: Path, message: str) -> WrongDefinition:
+    return WrongDefinition([Mistake(path, message, node.start_mark.line + 1)])
+
+
+def _syntax_mistake(error: YAMLError, text: str) -> Mistake:
+    if not isinstance(error, MarkedYAMLError):
+        return Mistake((), "The file holds a control character. Save it as plain UTF-8 text.")
+    mark = error.problem_mark or error.context_mark
+    line = mark.line if mark else 0
+    source = "".join(text.split("\n")[line : line + 1])
+    if "depth" in str(error.problem):
+        return Mistake((), _TOO_DEEP, line + 1)
+    if "\t" in source:
+        remedy = "Indent with spaces, not tabs."
+    elif re.search(r"[:-]\s+\{[{%]", source):
+        remedy = _QUOTE_IT
+    else:
+        remedy = "Check the indentation, and put quotes around text that holds ': ' or ' #'."
+    return Mistake((), f"This is not valid YAML ({error.problem}). {remedy}", line + 1)
+
+
+class _Representer(SafeRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def text(self, text: str) -> Any:
+        style = '"' if _plain(text) is not text or not text.isprintable() else None
+        if "\n" in text and text.replace("\n", "").isprintable() and text[0] not in " \n":
+            style = "|"
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style=style)
+
+    def decimal(self, number: Decimal) -> Any:
+        tag = "float" if "." in f"{number:f}" else "int"
+        return self.represent_scalar(f"tag:yaml.org,2002:{tag}", f"{number:f}")
+
+
+_Representer.add_representer(str, _Representer.text)
+_Representer.add_representer(Decimal, _Representer.decimal)
+
+
+def dump(data: Any) -> str:
+    writer = YAML(typ="safe", pure=True)
+    writer.Representer = _Representer
+    writer.default_flow_style = False
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.width = 1_000_000
+    writer.indent(mapping=2, sequence=4, offset=2)
+    stream = io.StringIO()
+    writer.dump(data, stream)
+    return stream.getvalue()

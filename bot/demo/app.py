@@ -1,0 +1,59 @@
+"""The web process under `talcual demo`: the usual one, with the billing API and a chat page."""
+
+import os
+import re
+
+from flask import Blueprint, Flask, abort, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from bot.conversation.chats import Chat
+from bot.conversation.services import Services
+from bot.demo import billing
+from bot.web import app as web
+from bot.web.chat_api import answer_chat
+from bot.web.headers import protect
+
+BOT = "soporte"
+# The page's sample customers, by the number from which each writes.
+CUSTOMERS = {"debt": "525500000101", "several": "525500000102", "paid": "525500000103", "new": None}
+
+
+def create_app() -> Flask:
+    app = web.create_app()
+    books = billing.Books()
+    app.register_blueprint(billing.blueprint(books, os.environ["DEMO_BILLING_TOKEN"]))
+    app.register_blueprint(_pages(app.extensions["services"], books))
+    return app
+
+
+def _pages(services: Services, books: billing.Books) -> Blueprint:
+    pages = Blueprint(
+        "demo",
+        __name__,
+        template_folder="templates",
+        static_folder="static",
+        static_url_path="/demo/static",
+    )
+    pages.after_request(protect)
+
+    @pages.get("/")
+    def home() -> ResponseReturnValue:
+        return redirect("/demo")
+
+    @pages.get("/demo")
+    def page() -> str:
+        return render_template("demo.html", failing=books.is_failing)
+
+    @pages.route("/demo/chats/<customer>/<visitor>", methods=["GET", "POST"])
+    def chat(customer: str, visitor: str) -> ResponseReturnValue:
+        if customer not in CUSTOMERS or not re.fullmatch(r"[0-9a-f-]{8,40}", visitor):
+            abort(404)
+        talk = Chat(services, BOT, f"demo-{customer}-{visitor}", CUSTOMERS[customer])
+        return answer_chat(talk, sms=books.texts)
+
+    @pages.post("/demo/failing")
+    def failing() -> ResponseReturnValue:
+        books.is_failing = request.get_json() is True
+        return "", 204
+
+    return pages

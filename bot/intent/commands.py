@@ -1,0 +1,91 @@
+"""What every bot understands with no model, in Spanish, Portuguese and English."""
+
+import re
+from typing import Literal
+
+from bot.intent.wording import plain
+
+Command = Literal[
+    "greeting", "thanks", "menu", "cancel", "yes", "no", "person", "switch", "opt_out", "opt_in"
+]
+LONGEST = 160
+
+_HELLO = (
+    r"h?ol+a+s?|holi+s?|buen[oa]s( dias| tardes| noches)?|buen dia|que tal|saludos|como estas?|"
+    r"oi+e?|bom dia|boa (tarde|noite)|tudo bem|e ai|"
+    r"hi+|hey+|hello+|good (morning|afternoon|evening)|hi there"
+)
+_PLEASE = r"por ?favor|porfa(s|vor)?|x ?fa(vor)?|pls|plis|please|pfv?"
+_THANKS = (
+    r"(muchas |muchisimas |mil )?gra[cs]ias( por (todo|(la|tu|su) (ayuda|atencion|informacion)))?|"
+    r"muy amable|(muito )?obrigad[oa]|valeu|thanks?( you)?( (so|very) much| a lot)?|thx|"
+    r"adios|hasta luego|chao|chau|tchau|bye"
+)
+_SURE = r"ok(ay|ey|i)?|va(le)?|dale|listo|perfecto|de acuerdo|esta bien|claro|beleza|certo"
+_PERSON = (
+    r"asesor(a|es)?|agentes?|human[oa]|ser humano|persona|alguien|operador(a)?|ejecutiv[oa]|"
+    r"representante|atendente|pessoa|alguem|agent|human( being)?|person|someone|somebody|"
+    r"operator|representative"
+)
+_PERSON_FILLER = (
+    r"yo|quiero|kiero|qiero|quisiera|necesito|ocupo|prefiero|deseo|me|gustaria|puedo|puedes?|"
+    r"podrias?|hablar|ablar|chatear|comunicar(me)?|comunica(me|s)?|comuniqueme|pasa(r|s|me|rme)?|"
+    r"paseme|contactar|que|atienda|con|a|al|un|una|el|algun|real|de verdad|ya|ahora|urgente|mejor|"
+    r"atencion|eu|quero|queria|preciso|gostaria|de|falar|com|um|uma|o|atendimento|"
+    r"i|d|want|wanna|need|would|like|can|could|may|let|get|to|talk|speak|chat|with|an|live|"
+    r"connect|transfer|customer|service"
+)
+_WHOLE: dict[Command, str] = {
+    "thanks": rf"(({_SURE}) )*({_THANKS})( ({_THANKS}))*",
+    "menu": r"((ver|el|volver al|ir al|show|main) )*(menu( principal)?|opciones|opcoes|options)|"
+    r"ayuda|ajuda|help|inicio",
+    "cancel": r"cancela(r|lo)?|cancel( it| that)?|olvida(lo)?|dejalo( asi)?|ya no|mejor no|salir|"
+    r"deixa pra la|esquece|sair|never ?mind|forget it",
+    "yes": rf"(si+m?|yes|yep|yeah|sure|confirm(o|ar|ado)?|acepto|adelante|correcto|pode|{_SURE})"
+    rf"( (si|sim|confirmo|confirmar|acepto|adelante|gracias|{_SURE}))*",
+    "no": r"(no+|nao|nope|nel)"
+    r"( (gracias|obrigad[oa]|thanks|thank you|quiero|confirmo|cancela(r|lo)?))?",
+    "switch": r"(quiero |quero )?(cambiar( de)?|trocar( de)?|mudar de|switch|change|usar otr[oa]) "
+    r"(cuenta|contrato|conta|account|contract)|(otr[oa]|outr[oa]|another) "
+    r"(cuenta|contrato|conta|account|contract)",
+    "person": rf"(({_PERSON_FILLER}) )*({_PERSON})( ({_PERSON_FILLER}|{_PERSON}))*",
+    "opt_out": r"baja|stop|alto|unsubscribe|opt out|stop promotions|parar|pare|descadastrar|"
+    r"(no (quiero|deseo)|nao quero) (recibir |receber )?(mas |mais )?"
+    r"(mensajes|promociones|publicidad|mensagens|promocoes)|no me (escribas|escriban)( mas)?",
+    "opt_in": r"alta|start|unstop|subscribe|opt in|ativar",
+}
+_COMMANDS = {command: re.compile(pattern) for command, pattern in _WHOLE.items()}
+_OPENING = re.compile(rf"(({_HELLO}|{_PLEASE}|oye|oiga|disculp[ae]|una (pregunta|consulta))( |$))+")
+_CLOSING = re.compile(rf"( ({_PLEASE}|(muchas )?gracias|obrigad[oa]|thanks|thank you))+$")
+_TALK_TO_A_PERSON = re.compile(
+    rf"\b(hablar|falar|talk|speak|comunic\w+|pasa\w*) (con|com|to|with) "
+    rf"((un|una|um|uma|an?|el|o) )?"
+    rf"((real|live) )?({_PERSON})\b"
+)
+_NOT_ASKING = re.compile(r"\b(no|nao|not|don t|sin|sem|without|acabo|acabei|ayer|ontem)\b")
+
+
+def without_courtesies(words: str) -> str:
+    """`words` is plain. A greeting before a question, or a please after it, changes nothing."""
+    if opening := _OPENING.match(words):
+        words = words[opening.end() :]
+    head, tail = words[:-LONGEST], words[-LONGEST:]
+    return head + _CLOSING.sub("", tail)
+
+
+def command_in(text: str) -> Command | None:
+    """Only a whole message is a command, but for a plain request to talk to a person."""
+    words = plain(text)
+    core = without_courtesies(words)
+    if words and not core:
+        return "greeting"
+    if len(words) <= LONGEST:
+        for candidate in (words, core):
+            for command, pattern in _COMMANDS.items():
+                if pattern.fullmatch(candidate):
+                    return command
+    if asking := _TALK_TO_A_PERSON.search(words):
+        return (
+            None if _NOT_ASKING.search(" ".join(words[: asking.start()].split()[-3:])) else "person"
+        )
+    return "yes" if text.strip() in ("👍", "✅") else None

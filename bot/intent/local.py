@@ -1,0 +1,32 @@
+"""Recognising a request, parameters included, without the model."""
+
+import re
+from typing import Any
+
+from bot.definition.formats import Place
+from bot.definition.steps import Step
+from bot.intent.reading import is_free_text, spotted
+
+_DIGITS = re.compile(r"\d[\d.,/ -]*\d|\d")
+
+
+def inputs_in(step: Step, text: str, place: Place) -> tuple[dict[str, Any], bool]:
+    """The parameters that the message plainly gives, and whether it surely holds no others."""
+    inputs: dict[str, Any] = {}
+    whole = True
+    for name, parameter in step.parameters.items():
+        values = spotted(name, parameter, text, place)
+        if parameter.sensitive:
+            continue
+        if len(values) == 1:
+            inputs[name] = values[0]
+        elif values or is_free_text(parameter) or parameter.type == "boolean":
+            whole = False
+        elif not parameter.required:
+            whole = False  # nobody will ask for it, and it may be there in words we cannot read
+    shown = [str(value) for value in inputs.values()]
+    figures = len(_DIGITS.findall(text))
+    read = sum(bool(re.search(r"\d", value)) for value in shown)
+    if len(set(shown)) < len(shown) or (read > 1 and figures < read):
+        return {}, False  # one figure cannot be told apart among two parameters
+    return inputs, whole and (figures <= read or not step.parameters)

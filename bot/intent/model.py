@@ -1,0 +1,128 @@
+"""The language model, through Chat Completions. Nothing that it returns is trusted."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot import jsontext
+from bot.outbound.retry import backoff
+from config.settings import Settings
+
+Json = dict[str, Any]
+TRIES = 2
+# After this many failures in a row customers get menus at once, instead of waiting for timeouts.
+FAILURES_TO_REST = 5
+REST_SECONDS = 10
+MAX_CALLS = 5
+MAX_TEXT_CHARACTERS = 12_000
+
+log = logging.getLogger(__name__)
+
+
+class ModelFailed(Exception):
+    pass
+
+
+@dataclass
+class Call:
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass
+class Move:
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)
+    tokens: int = 0
+
+
+class Model:
+    def __init__(self, settings: Settings) -> None:
+        import openai
+
+        assert settings.openai_api_key
+        self._name = settings.openai_model
+        self._client = openai.OpenAI(
+            api_key=settings.openai_api_key.get_secret_value(),
+            base_url=settings.openai_base_url,
+            timeout=settings.model_timeout_s,
+            max_retries=0,
+        )
+        self._timeout = settings.model_timeout_s
+        self._failures = 0
+        self._rests_until = 0.0
+
+    @property
+    def is_resting(self) -> bool:
+        return time.monotonic() < self._rests_until
+
+    def ask(self, messages: list[Json], tools: list[Json]) -> Move:
+        body = {"model": self._name, "messages": messages, "tools": tools}
+        try:
+            move = _move(self._complete(body))
+        except ModelFailed as error:
+            log.warning("the model failed: %s", error)
+            raise
+        return move
+
+    def _complete(self, body: Json) -> str:
+        import openai
+
+        for attempt in range(1, TRIES + 1):
+            try:
+                answer = self._read(body)
+                self._failures = 0
+                return answer
+            except openai.APIStatusError as error:
+                reason, passing = f"HTTP {error.status_code}", error.status_code >= 500
+            except (openai.APITimeoutError, TimeoutError):
+                reason, passing = "no answer in time", False
+            except Exception as error:  # a stream's errors come from the SDK's HTTP library
+                reason, passing = type(error).__name__, True
+            if not passing or attempt == TRIES:
+                break
+            time.sleep(backoff(attempt))
+        self._failures += 1
+        if self._failures >= FAILURES_TO_REST:
+            self._rests_until = time.monotonic() + REST_SECONDS
+        raise ModelFailed(reason)
+
+    def _read(self, body: Json) -> str:
+        """The SDK's timeout is for each read, so the whole answer gets a deadline here."""
+        deadline, chunks, size = time.monotonic() + self._timeout, [], 0
+        # `extra_body` skips the SDK's walk over every message and tool, which it does not check.
+        create = self._client.chat.completions.with_streaming_response.create
+        with create(model=self._name, messages=[], extra_body=body) as response:
+            for chunk in response.iter_bytes():
+                chunks.append(chunk)
+                size += len(chunk)
+                if time.monotonic() > deadline or size > 100 * MAX_TEXT_CHARACTERS:
+                    raise TimeoutError
+        return b"".join(chunks).decode(errors="replace")
+
+
+def _move(answer: str) -> Move:
+    try:
+        body = jsontext.loads(answer)
+        choice = body["choices"][0]
+        message = choice["message"]
+        calls = [
+            Call(str(call["id"]), str(call["function"]["name"]), _arguments(call["function"]))
+            for call in (message.get("tool_calls") or [])[:MAX_CALLS]
+        ]
+        text = (message.get("content") or "").strip()
+        tokens = int((body.get("usage") or {}).get("total_tokens") or 0)
+    except (ValueError, TypeError, LookupError, AttributeError):
+        raise ModelFailed("the answer is not a chat completion") from None
+    if not calls and (choice.get("finish_reason") == "length" or len(text) > MAX_TEXT_CHARACTERS):
+        raise ModelFailed("the answer is too long")
+    if not calls and (not text or text.startswith(("{", "[{", "<", "```"))):
+        raise ModelFailed("the answer is not words for a customer")
+    return Move(text, calls, min(tokens, 10**8))
+
+
+def _arguments(function: Json) -> str:
+    arguments = function.get("arguments") or "{}"
+    return arguments if isinstance(arguments, str) else jsontext.dumps(arguments)

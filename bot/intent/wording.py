@@ -1,0 +1,25 @@
+"""Text reduced to what matters for recognising it."""
+
+import re
+import unicodedata
+from decimal import Decimal
+
+NEGATIONS = frozenset("no ni nunca tampoco sin nao nem sem not never don dont without".split())
+_NOT_A_WORD = re.compile(r"[\W_]+")
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+
+
+def plain(text: str) -> str:
+    """Lower case, with no accents or punctuation, and single spaces."""
+    unaccented = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return _NOT_A_WORD.sub(" ", unaccented).strip()
+
+
+def conventions(numeral: str) -> dict[str, Decimal]:
+    """Its value under each decimal mark, point or comma, with which it is well formed."""
+    found = {}
+    for mark, group in ((".", ","), (",", ".")):
+        whole = rf"-?(\d+|[1-9]\d{{0,2}}({re.escape(group)}\d{{3}})+)"
+        if re.fullmatch(rf"{whole}({re.escape(mark)}\d+)?", numeral):
+            found[mark] = Decimal(numeral.replace(group, "").replace(mark, "."))
+    return found

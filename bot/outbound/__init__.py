@@ -1,0 +1,1 @@
+"""The one HTTP client and its retry policy."""

@@ -1,0 +1,136 @@
+"""Connections that check the address they reach and obey one deadline for a whole exchange."""
+
+import functools
+import http.client
+import io
+import socket
+import ssl
+import time
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from requests import PreparedRequest
+from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.connectionpool import HTTPConnectionPool, HTTPSConnectionPool
+
+from bot.outbound.addresses import AddressPolicy
+
+IDLE_CONNECTIONS = 512
+
+
+class PrivateAddress(Exception):
+    pass
+
+
+@dataclass(slots=True)
+class Exchange:
+    policy: AddressPolicy
+    deadline: float
+    left: bool = False  # whether any byte of the request may have reached the server
+
+    def seconds_left(self) -> float:
+        seconds = self.deadline - time.monotonic()
+        if seconds <= 0:
+            raise TimeoutError
+        return seconds
+
+
+exchange: ContextVar[Exchange] = ContextVar("exchange")
+
+
+class _TimedReader(io.RawIOBase):
+    """A socket's timeout is for one read, which a server that drips bytes never trips."""
+
+    def __init__(self, sock: socket.socket) -> None:
+        self._socket = sock
+        self._stream = sock.makefile("rb", buffering=0)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        self._socket.settimeout(exchange.get().seconds_left())
+        return self._stream.readinto(buffer)
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self)
+
+
+class _TimedResponse(http.client.HTTPResponse):
+    def __init__(self, sock: socket.socket, *args: Any, **options: Any) -> None:
+        super().__init__(_TimedReader(sock), *args, **options)  # type: ignore[arg-type]
+
+
+class _Guarded(HTTPConnection):
+    response_class = _TimedResponse
+
+    def _new_conn(self) -> socket.socket:
+        current = exchange.get()
+        found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)
+        addresses = [str(entry[4][0]) for entry in found]
+        allowed = [one for one in addresses if current.policy.allows(self.host, self.port, one)]
+        if not allowed:
+            raise PrivateAddress(self.host)
+        for untried, address in zip(range(len(allowed), 0, -1), allowed, strict=True):
+            try:
+                timeout = current.seconds_left() / untried
+                sock = socket.create_connection((address, self.port), timeout)
+                break
+            except OSError:
+                if untried == 1:
+                    raise
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return sock
+
+    def send(self, data: Any) -> None:
+        if self.sock is None:
+            self.connect()
+        exchange.get().left = True
+        super().send(data)
+
+
+class _GuardedTls(_Guarded, HTTPSConnection):
+    pass
+
+
+class _Pool(HTTPConnectionPool):
+    ConnectionCls = _Guarded
+
+
+class _TlsPool(HTTPSConnectionPool):
+    ConnectionCls = _GuardedTls
+
+
+@functools.cache
+def _system_trust() -> ssl.SSLContext:
+    return ssl.create_default_context()
+
+
+class OriginAdapter(HTTPAdapter):
+    """Holds the connections to one origin, so that no request has to look its pool up."""
+
+    def __init__(self, scheme: str, host: str, port: int) -> None:
+        super().__init__()
+        self._pool = (
+            _TlsPool(host, port, maxsize=IDLE_CONNECTIONS, ssl_context=_system_trust())
+            if scheme == "https"
+            else _Pool(host, port, maxsize=IDLE_CONNECTIONS)
+        )
+
+    def get_connection_with_tls_context(self, *_: Any, **__: Any) -> HTTPConnectionPool:
+        return self._pool
+
+    def cert_verify(self, *_: Any, **__: Any) -> None:
+        """The pool's own context verifies; requests would reload its bundle for each connection."""
+
+    def request_url(self, request: PreparedRequest, proxies: Any) -> str:
+        return request.path_url
+
+    def close(self) -> None:
+        self._pool.close()

@@ -1,0 +1,62 @@
+"""The retry policy: 5xx and network errors only, with jittered backoff and `Retry-After`."""
+
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
+
+from bot.outbound.client import NoAnswer, Response
+
+FIRST_PAUSE = 0.25
+LONGEST_PAUSE = 8.0
+
+
+def backoff(failures: int, first: float = FIRST_PAUSE, longest: float = LONGEST_PAUSE) -> float:
+    return min(longest, first * 2.0 ** min(failures - 1, 30)) * random.uniform(0.5, 1)
+
+
+@dataclass(slots=True)
+class Attempts:
+    last: Response | NoAnswer
+    log: list[str] = field(default_factory=list)  # each attempt's status or trouble
+    in_doubt: bool = False  # some attempt may have taken effect without saying so
+
+
+def with_retries(
+    send: Callable[[], Response], retries: int, within: float, idempotent: bool
+) -> Attempts:
+    """`within` is the time after the first failure in which retries may start."""
+    log: list[str] = []
+    in_doubt = False
+    deadline = None
+    while True:
+        answer: Response | NoAnswer
+        try:
+            answer = send()
+            log.append(str(answer.status))
+            passing = doubtful = answer.status >= 500
+        except NoAnswer as error:
+            answer = error
+            log.append(error.trouble)
+            passing, doubtful = error.trouble in ("network", "timeout"), error.left
+        in_doubt |= doubtful
+        if not passing or len(log) > retries or (doubtful and not idempotent):
+            break
+        deadline = deadline or time.monotonic() + within
+        remaining, asked = deadline - time.monotonic(), _retry_after(answer)
+        if asked >= remaining:
+            break
+        time.sleep(max(asked, min(backoff(len(log)), remaining / (retries - len(log) + 2))))
+    return Attempts(answer, log, in_doubt)
+
+
+def _retry_after(answer: Response | NoAnswer) -> float:
+    if isinstance(answer, NoAnswer):
+        return 0
+    try:
+        return Retry().parse_retry_after(answer.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        return 0

@@ -1,0 +1,1 @@
+"""Tables, queries, migrations, secrets and the wake-up."""

@@ -1,0 +1,87 @@
+"""Who a conversation is with, and who is in charge of it."""
+
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, case, select, union_all, update
+
+from bot.store.prepared import Prepared, given
+from bot.store.tables import conversations, messages
+
+Conversation = Any  # a row of `conversations`
+c = conversations.c
+_ID = c.id == bindparam("id")
+_NOW = bindparam("now", type_=c.due_at.type)
+
+_in_channel = select(conversations).where(c.channel == bindparam("channel"))
+_KNOWN_AS = Prepared(
+    union_all(
+        _in_channel.where(c.address == bindparam("address")),
+        _in_channel.where(c.phone == bindparam("phone"), c.address != bindparam("address")),
+    )
+)
+_GET = Prepared(select(conversations).where(_ID))
+_OPEN = Prepared(
+    lambda insert: (
+        insert(conversations)
+        .values(given(conversations, "channel", "address", "phone", "name") | {"created_at": _NOW})
+        .on_conflict_do_update(index_elements=["channel", "address"], set_={"channel": c.channel})
+        .returning(*conversations.c)
+    )
+)
+_SOONEST = case((c.due_at < bindparam("due"), c.due_at), else_=bindparam("due"))
+_HEARD = Prepared(
+    update(conversations)
+    .where(_ID)
+    .values(
+        due_at=_SOONEST,
+        active_at=bindparam("due"),
+        inbound_at=case((c.inbound_at > bindparam("at"), c.inbound_at), else_=bindparam("at")),
+        status=case((c.status == "closed", "bot"), else_=c.status),
+    )
+)
+_MAKE_DUE = Prepared(update(conversations).where(_ID).values(due_at=_SOONEST, active_at=_NOW))
+
+
+def get(db: Connection, conversation_id: int) -> Conversation | None:
+    return _GET.first(db, id=conversation_id)
+
+
+def lock(db: Connection, conversation_id: int) -> Conversation | None:
+    """Reads the row and keeps others from changing it until this transaction ends."""
+    return db.execute(
+        select(conversations).where(c.id == conversation_id).with_for_update()
+    ).first()
+
+
+def known_as(db: Connection, channel: str, address: str, phone: str | None) -> list[Conversation]:
+    """Those with this address or this phone."""
+    return _KNOWN_AS.all(db, channel=channel, address=address, phone=phone)
+
+
+def open_with(
+    db: Connection, channel: str, address: str, phone: str | None, name: str | None, now: float
+) -> Conversation:
+    return _OPEN.first(db, channel=channel, address=address, phone=phone, name=name, now=now)
+
+
+def change(db: Connection, conversation_id: int, **values: Any) -> None:
+    db.execute(update(conversations).where(c.id == conversation_id).values(values))
+
+
+def change_identity(db: Connection, conversation_id: int, **values: Any) -> None:
+    """A change after which the customer must prove again who they are."""
+    change(db, conversation_id, identity=c.identity + 1, **values)
+
+
+def move_history(db: Connection, source: int, target: int) -> None:
+    finished = (messages.c.conversation_id == source) & messages.c.due_at.is_(None)
+    db.execute(update(messages).where(finished).values(conversation_id=target))
+
+
+def heard(db: Connection, conversation_id: int, sent_at: float, now: float) -> None:
+    """The customer wrote: the window opens, a closed conversation reopens, and a turn is due."""
+    _HEARD.run(db, id=conversation_id, at=sent_at, due=now)
+
+
+def make_due(db: Connection, conversation_id: int, due: float, now: float) -> None:
+    _MAKE_DUE.run(db, id=conversation_id, due=due, now=now)

@@ -1,0 +1,101 @@
+"""The way into SQL. A query is a function whose first argument is the connection."""
+
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import Connection, Engine, Pool, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from bot.store.group_commit import GroupCommit
+from config.settings import Settings, SetupError
+
+__all__ = ["Connection", "Database"]
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+SQLITE_FILE = "talcual.db"
+SQLITE_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "temp_store = MEMORY",
+    "secure_delete = FAST",
+)
+DEADLOCK = "40P01"
+DEADLOCK_TRIES = 5
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        self.engine = _engine(settings)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        # What a query raises when the database is down, locked or full.
+        self.errors: tuple[type[Exception], ...] = (
+            DBAPIError,
+            PoolTimeout,
+            self.engine.dialect.loaded_dbapi.Error,
+        )
+        self._group = GroupCommit(self.engine) if self.is_sqlite else None
+
+    def read(
+        self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **named: P.kwargs
+    ) -> T:
+        with self.engine.connect() as db:
+            return query(db, *args, **named)
+
+    def write(
+        self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **named: P.kwargs
+    ) -> T:
+        """One transaction, on disk when this returns. `change` may be run again: only SQL in it."""
+        if self._group:
+            return self._group.write(lambda db: change(db, *args, **named))
+        tries = DEADLOCK_TRIES
+        while True:
+            try:
+                with self.engine.begin() as db:
+                    return change(db, *args, **named)
+            except self.errors as error:
+                tries -= 1
+                state = getattr(getattr(error, "orig", error), "sqlstate", None)
+                if state != DEADLOCK or not tries:
+                    raise
+
+    def close(self) -> None:
+        if self._group:
+            self._group.close()
+        self.engine.dispose()
+
+
+def _engine(settings: Settings) -> Engine:
+    try:
+        url = make_url(settings.database_url or "sqlite://")
+    except (ArgumentError, ValueError):
+        url = None
+    if url and url.drivername == "sqlite":
+        engine = create_engine(
+            url.set(database=url.database or str(settings.data_folder() / SQLITE_FILE)),
+            paramstyle="named",
+            connect_args={"isolation_level": None},
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+        pool: Pool = engine.pool
+        event.listen(pool, "connect", _prepare_sqlite)
+        return engine
+    if not url or not url.drivername.startswith("postgres"):
+        raise SetupError("DATABASE_URL must look like postgresql://user:password@host/database.")
+    return create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        connect_args={"connect_timeout": 5},
+        pool_size=12,
+        max_overflow=0,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+
+def _prepare_sqlite(driver: Any, _: object) -> None:
+    for pragma in SQLITE_PRAGMAS:
+        driver.execute(f"PRAGMA {pragma}")

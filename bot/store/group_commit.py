@@ -1,0 +1,86 @@
+"""SQLite has one writer, so changes that are ready together share a transaction and its fsync."""
+
+import sqlite3
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+from sqlalchemy import Connection, Engine
+
+T = TypeVar("T")
+LOCK_SECONDS = 10
+LOCK_PAUSE = 0.001
+
+
+@dataclass(slots=True)
+class _Change:
+    apply: Callable[[Connection], Any]
+    settled: bool = False
+    result: Any = None
+    error: Exception | None = None
+
+
+class GroupCommit:
+    def __init__(self, engine: Engine) -> None:
+        self._db = engine.connect()
+        self._driver = cast(sqlite3.Connection, self._db.connection.dbapi_connection)
+        # SQLite's own wait for the lock would stop every greenlet in the process.
+        self._driver.execute("PRAGMA busy_timeout = 0")
+        self._waiting: deque[_Change] = deque()
+        self._lock = threading.Lock()
+
+    def write(self, apply: Callable[[Connection], T]) -> T:
+        """Returns once the change is on disk. One that raises is undone alone."""
+        change = _Change(apply)
+        self._waiting.append(change)
+        time.sleep(0)  # lets the others that are ready join
+        with self._lock:
+            if not change.settled:
+                self._commit()
+        if change.error:
+            raise change.error
+        result: T = change.result
+        return result
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _commit(self) -> None:
+        batch: list[_Change] = []
+        try:
+            with self._db.begin():
+                try:
+                    self._take_lock()
+                finally:
+                    batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
+                for change in batch:
+                    self._apply(change)
+        except Exception as error:
+            for change in batch:
+                change.error = error
+        for change in batch:
+            change.settled = True
+
+    def _take_lock(self) -> None:
+        deadline = time.monotonic() + LOCK_SECONDS
+        while True:
+            try:
+                self._driver.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                if not busy or time.monotonic() > deadline:
+                    raise
+            time.sleep(LOCK_PAUSE)
+
+    def _apply(self, change: _Change) -> None:
+        self._driver.execute("SAVEPOINT change")
+        try:
+            change.result = change.apply(self._db)
+        except Exception as error:
+            change.error = error
+            self._driver.execute("ROLLBACK TO change")
+        self._driver.execute("RELEASE change")

@@ -1,0 +1,91 @@
+"""Statements on the path of every message, compiled once and run on the driver's own cursor.
+
+SQLAlchemy's work around each execution costs several times what SQLite's does.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Dialect, Table, bindparam
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.sql.compiler import SQLCompiler
+
+Insert = Callable[[Table], postgresql.Insert | sqlite.Insert]
+Converter = Callable[[Any], Any]
+
+
+def insert_for(dialect: Dialect) -> Insert:
+    """The `insert` that has the `on_conflict_*` methods."""
+    return sqlite.insert if dialect.name == "sqlite" else postgresql.insert
+
+
+def given(table: Table, *names: str) -> dict[str, Any]:
+    """Values for these columns, to be passed under their own names."""
+    return {name: bindparam(name, type_=table.c[name].type) for name in names}
+
+
+@dataclass(slots=True)
+class _Compiled:
+    sql: str
+    constants: dict[str, Any]
+    encoders: list[tuple[str, Converter]]
+    decoders: list[tuple[str, Converter]]
+    row: Callable[..., Any]
+
+
+class Prepared:
+    """`statement` may be a function of the dialect's `insert`. Rows have their columns' names."""
+
+    def __init__(self, statement: Any) -> None:
+        self._statement = statement
+        self._compiled: dict[str, _Compiled] = {}
+
+    def all(self, db: Connection, /, **values: Any) -> list[Any]:
+        compiled, cursor = self._execute(db, values)
+        rows = [compiled.row(*row) for row in cursor.fetchall()]
+        for name, decode in compiled.decoders:
+            for row in rows:
+                setattr(row, name, decode(getattr(row, name)))
+        return rows
+
+    def first(self, db: Connection, /, **values: Any) -> Any:
+        rows = self.all(db, **values)
+        return rows[0] if rows else None
+
+    def run(self, db: Connection, /, **values: Any) -> int:
+        """Returns the number of rows changed."""
+        return int(self._execute(db, values)[1].rowcount)
+
+    def _execute(self, db: Connection, values: dict[str, Any]) -> tuple[_Compiled, Any]:
+        compiled = self._compiled.get(db.dialect.name) or self._compile(db.dialect)
+        for name, encode in compiled.encoders:
+            values[name] = encode(values[name])
+        driver: Any = db.connection.dbapi_connection
+        return compiled, driver.execute(compiled.sql, compiled.constants | values)
+
+    def _compile(self, dialect: Dialect) -> _Compiled:
+        statement = self._statement
+        if callable(statement):
+            statement = statement(insert_for(dialect))
+        compiler: SQLCompiler = statement.compile(dialect=dialect)
+        binds = {name: bind for bind, name in compiler.bind_names.items()}
+        columns = list(statement.exported_columns)
+        compiled = self._compiled[dialect.name] = _Compiled(
+            compiler.string,
+            {name: bind.value for name, bind in binds.items() if not bind.required},
+            [
+                (name, encode)
+                for name, bind in binds.items()
+                if bind.required and (encode := bind.type.bind_processor(dialect))
+            ],
+            [
+                (str(column.name), decode)
+                for column in columns
+                if column.type.python_type is not float
+                and (decode := column.type.result_processor(dialect, None))
+            ],
+            msgspec.defstruct("Row", [str(column.name) for column in columns]),
+        )
+        return compiled

@@ -1,0 +1,203 @@
+"""The core tables. Times are Unix seconds."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    false,
+    text,
+)
+
+from bot import jsontext
+
+metadata = MetaData()
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+class Json(TypeDecorator[Any]):
+    """Kept as text, because both databases' own JSON types would pass numbers through floats."""
+
+    impl = Text
+    cache_ok = True
+    python_type = object
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else jsontext.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else jsontext.loads(value)
+
+
+def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    condition = text(where)
+    return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
+
+
+def conversation_id(nullable: bool = False) -> Column[int]:
+    owner = ForeignKey("conversations.id", ondelete="CASCADE")
+    return Column("conversation_id", Id, owner, nullable=nullable)
+
+
+def counter(name: str) -> Column[int]:
+    return Column(name, Integer, nullable=False, server_default="0")
+
+
+def moment(name: str) -> Column[float]:
+    """A time that is 0 until it first happens."""
+    return Column(name, Double, nullable=False, server_default="0")
+
+
+def flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default=false())
+
+
+conversations = Table(
+    "conversations",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("channel", Text, nullable=False),
+    Column("address", Text, nullable=False),  # the provider's user id, else the phone
+    Column("phone", Text),  # as the provider wrote it
+    Column("name", Text),
+    counter("identity"),  # rises when the number or user id changes
+    Column("version", Integer),  # set while trying a draft
+    Column("status", Text, nullable=False, server_default="bot"),  # bot, waiting, agent, closed
+    moment("status_at"),
+    Column("reason", Text),  # why it was handed to a person
+    Column("assignee", Text),
+    moment("person_at"),  # when a person last acted
+    moment("inbound_at"),  # the provider's time of the customer's last message
+    moment("active_at"),
+    flag("opted_out"),
+    flag("no_marketing"),
+    moment("marketing_at"),
+    Column("state", Text, nullable=False, server_default="{}"),
+    flag("expects_secret"),
+    Column("due_at", Double),
+    Column("lease", Text),
+    moment("lease_until"),
+    counter("claims"),  # since the last turn that ended well
+    Column("created_at", Double, nullable=False),
+    Index("conversations_address", "channel", "address", unique=True),
+    Index("conversations_phone", "phone", "channel"),
+    partial_index("conversations_due", "due_at", where="due_at IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
+
+# A conversation's whole timeline. A row with `due_at` is work: a customer's message to
+# answer, a reply to send (the outbox), or an order to run a tool.
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", Id, primary_key=True),
+    conversation_id(),
+    Column("channel", Text, nullable=False),
+    Column("provider_id", Text),
+    Column("author", Text, nullable=False),  # customer, bot, agent, phone_app
+    Column("person", Text),  # which agent or API key
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("content", Json),
+    Column("model_text", Text),  # what the model sees in place of `text`
+    Column("status", Text, nullable=False),
+    Column("error", Text),
+    flag("billed"),
+    counter("attempts"),
+    moment("attempted_at"),
+    Column("due_at", Double),
+    Column("turn_id", Id),
+    Column("sent_at", Double, nullable=False),  # the provider's clock, for what came from it
+    Column("created_at", Double, nullable=False),
+    Index("messages_thread", "conversation_id", "id"),
+    partial_index(
+        "messages_provider", "channel", "provider_id", where="provider_id IS NOT NULL", unique=True
+    ),
+    partial_index("messages_due", "conversation_id", "due_at", where="due_at IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("id", Id, primary_key=True),
+    conversation_id(),
+    Column("version", Integer, nullable=False),
+    Column("route", Text, nullable=False),
+    Column("tool", Text),
+    Column("outcome", Text, nullable=False),
+    Column("steps", Json, nullable=False),
+    counter("model_calls"),
+    counter("tokens"),
+    Column("received_at", Double, nullable=False),
+    Column("ended_at", Double, nullable=False),
+    Index("turns_conversation", "conversation_id"),
+    sqlite_autoincrement=True,
+)
+
+writes = Table(
+    "writes",
+    metadata,
+    Column("key", Text, primary_key=True),  # the Idempotency-Key
+    conversation_id(),
+    Column("tool", Text, nullable=False),
+    Column("shown", Json, nullable=False),  # the values, as an approval card has them
+    Column("status", Text, nullable=False),  # started, done, failed, unknown
+    Column("result", Json),
+    Column("created_at", Double, nullable=False),
+    Index("writes_conversation", "conversation_id", "tool"),
+)
+
+# What a person must look at: dead letters and alarms.
+incidents = Table(
+    "incidents",
+    metadata,
+    Column("id", Id, primary_key=True),
+    conversation_id(nullable=True),
+    Column("kind", Text, nullable=False),
+    Column("reference", Text, nullable=False),
+    Column("detail", Json, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("settled_at", Double),
+    partial_index("incidents_open", "kind", "reference", where="settled_at IS NULL", unique=True),
+    Index("incidents_conversation", "conversation_id"),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("document", Json, nullable=False),
+    Column("source", Text, nullable=False),  # file, console, or draft (never live)
+    Column("author", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+secrets = Table(
+    "secrets",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("sealed", Text, nullable=False),
+    Column("updated_at", Double, nullable=False),
+)
+
+heartbeats = Table(
+    "heartbeats",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),  # web, worker
+    counter("load"),
+    Column("up_since", Double, nullable=False),
+    Column("seen_at", Double, nullable=False),
+)

@@ -1,0 +1,81 @@
+"""Secrets, encrypted with the deployment's key."""
+
+import contextlib
+import os
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from sqlalchemy import Connection, delete, select
+
+from bot.store.prepared import insert_for
+from bot.store.tables import secrets
+from config.settings import Settings, SetupError
+
+KEY_FILE = "secret.key"
+MAKE_A_KEY = "Make one with `talcual secrets new-key`."
+
+
+class Vault:
+    def __init__(self, settings: Settings) -> None:
+        keys = [key.get_secret_value() for key in settings.secret_key]
+        if not keys and settings.database_url:
+            raise SetupError(f"TALCUAL_SECRET_KEY is required with DATABASE_URL. {MAKE_A_KEY}")
+        self.keys = keys or [_stored_key(settings.data_folder())]
+        try:
+            self._fernet = MultiFernet([Fernet(key) for key in self.keys])
+        except ValueError:
+            raise SetupError(f"TALCUAL_SECRET_KEY is not a valid key. {MAKE_A_KEY}") from None
+
+    def seal(self, text: str) -> str:
+        return self._fernet.encrypt(text.encode()).decode()
+
+    def unseal(self, sealed: str) -> str:
+        try:
+            return self._fernet.decrypt(sealed).decode()
+        except InvalidToken:
+            raise SetupError(
+                "The stored secrets were encrypted with another key. Add it to TALCUAL_SECRET_KEY."
+            ) from None
+
+    def read_all(self, db: Connection) -> dict[str, str]:
+        return {row.name: self.unseal(row.sealed) for row in db.execute(select(secrets))}
+
+    def store(self, db: Connection, values: Mapping[str, str]) -> None:
+        for name, value in values.items():
+            row = {"sealed": self.seal(value), "updated_at": time.time()}
+            statement = insert_for(db.dialect)(secrets).values(name=name, **row)
+            db.execute(statement.on_conflict_do_update(index_elements=["name"], set_=row))
+
+    def rotate(self, db: Connection) -> int:
+        """Encrypts every secret again with the first key."""
+        values = self.read_all(db)
+        self.store(db, values)
+        return len(values)
+
+
+def updated(db: Connection) -> dict[str, float]:
+    """When each secret was last set."""
+    return {row.name: row.updated_at for row in db.execute(select(secrets).order_by("name"))}
+
+
+def remove(db: Connection, name: str) -> bool:
+    return db.execute(delete(secrets).where(secrets.c.name == name)).rowcount > 0
+
+
+def new_key() -> str:
+    return Fernet.generate_key().decode()
+
+
+def _stored_key(folder: Path) -> str:
+    path = folder / KEY_FILE
+    if not path.exists():
+        # A link appears whole or not at all, and the first of two processes wins.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
+            print(new_key(), file=draft, flush=True)
+            os.fsync(draft.fileno())
+            with contextlib.suppress(FileExistsError):
+                os.link(draft.name, path)
+    return path.read_text().strip()

@@ -1,0 +1,41 @@
+"""Published definitions. A version never changes."""
+
+import time
+from typing import Any
+
+from sqlalchemy import Connection, func, insert, select, text
+
+from bot.store.tables import secrets, versions
+
+v = versions.c
+_STAMP = select(
+    select(func.max(v.id)).where(v.source != "draft").scalar_subquery(),
+    select(func.max(secrets.c.updated_at)).scalar_subquery(),
+    select(func.count()).select_from(secrets).scalar_subquery(),
+)
+
+
+def stamp(db: Connection) -> tuple[Any, ...]:
+    """The live version's number, then values that change whenever a secret does."""
+    return tuple(db.execute(_STAMP).one())
+
+
+def get(db: Connection, number: int) -> Any:
+    return db.execute(select(versions).where(v.id == number)).first()
+
+
+def newest(db: Connection, source: str | None = None) -> Any:
+    """The live version, or the last that came from `source`."""
+    wanted = v.source == source if source else v.source != "draft"
+    return db.execute(select(versions).where(wanted).order_by(v.id.desc()).limit(1)).first()
+
+
+def lock(db: Connection) -> None:
+    """Keeps other publishers out until this transaction ends. SQLite's one writer already does."""
+    if db.dialect.name == "postgresql":
+        db.execute(text("LOCK TABLE versions IN SHARE ROW EXCLUSIVE MODE"))
+
+
+def add(db: Connection, document: Any, source: str, author: str) -> int:
+    row = {"document": document, "source": source, "author": author, "created_at": time.time()}
+    return int(db.execute(insert(versions).values(row).returning(v.id)).scalar_one())

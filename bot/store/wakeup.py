@@ -1,0 +1,60 @@
+"""An RQ job means "there is work"; the database says which. Wake-ups are coalesced."""
+
+import logging
+import threading
+import time
+
+from redis import Redis, RedisError
+from rq import Queue
+from rq.serializers import JSONSerializer
+
+QUEUE = "talcual"
+JOB = "workers.jobs.take_turns"
+# Set while a job is queued or looking for work. It expires in case that job was lost.
+AWAKE = "talcual:awake"
+AWAKE_MS = 2000
+REDIS_SECONDS = 2
+QUIET_SECONDS = 0.01  # a running job looks for work this often anyway
+
+log = logging.getLogger(__name__)
+
+
+class Wakeup:
+    def __init__(self, redis_url: str) -> None:
+        self.redis = Redis.from_url(
+            redis_url, socket_timeout=REDIS_SECONDS, socket_connect_timeout=REDIS_SECONDS
+        )
+        self.queue = Queue(QUEUE, connection=self.redis, serializer=JSONSerializer)
+        self._wanted = threading.Event()
+        self._ringer: threading.Thread | None = None
+
+    def ring(self) -> None:
+        """Never waits or fails: without Redis, the sweeper finds the work."""
+        if self._ringer is None:
+            self._ringer = threading.Thread(target=self._keep_ringing, daemon=True)
+            self._ringer.start()
+        self._wanted.set()
+
+    def enqueue(self) -> None:
+        if self.redis.set(AWAKE, 1, nx=True, px=AWAKE_MS):
+            self.queue.enqueue(JOB, result_ttl=0, failure_ttl=3600, job_timeout=-1)
+
+    def fall_asleep(self) -> None:
+        """The next ring makes a new job. Look for work once more after this."""
+        self.redis.delete(AWAKE)
+
+    def is_reachable(self) -> bool:
+        try:
+            return bool(self.redis.ping())
+        except RedisError:
+            return False
+
+    def _keep_ringing(self) -> None:
+        while self._wanted.wait():
+            self._wanted.clear()
+            try:
+                self.enqueue()
+                time.sleep(QUIET_SECONDS)
+            except RedisError:
+                log.warning("Redis is unreachable; workers will find new messages by sweeping")
+                time.sleep(REDIS_SECONDS)

@@ -1,0 +1,1 @@
+"""The gate, the chain runner, the journal and the HTTP tool."""

@@ -1,0 +1,30 @@
+"""On whose behalf a chain runs, and what they have consented to."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from bot.definition.catalog import Release
+from bot.definition.formats import Place
+from bot.outbound.client import Client
+from bot.store.vault import Vault
+from bot.tools.access import Access
+from bot.tools.journal import Journal
+from bot.tools.run import StepTrace
+
+
+@dataclass
+class Caller:
+    release: Release
+    client: Client
+    vault: Vault
+    journal: Journal
+    place: Place
+    phone: str | None
+    access: Access
+    before_attempt: Callable[[], None]
+    preapproved: Collection[str] = ()
+    verify_with: Collection[str] = ()
+    consents: bool = False  # a person's or an API caller's explicit run approves its own writes
+    vouches: bool = False  # a person answers for the customer's level
+    detailed: bool = False
+    trace: list[StepTrace] = field(default_factory=list)

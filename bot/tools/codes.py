@@ -1,0 +1,40 @@
+"""One-time codes: made here, delivered by the business's own API, typed back by the customer."""
+
+import hmac
+import secrets
+import time
+
+from bot.tools.caller import Caller
+from bot.tools.outcomes import Declined, Failed, NeedsCode, Stopped
+from bot.tools.run import Challenge, Run
+
+CODE_DIGITS = 6
+CODE_SECONDS = 10 * 60
+CODE_TRIES = 3
+
+
+def issue(caller: Caller, tool: str) -> Challenge:
+    code = f"{secrets.randbelow(10**CODE_DIGITS):0{CODE_DIGITS}}"
+    return Challenge(tool, caller.vault.seal(code), time.time() + CODE_SECONDS, CODE_TRIES)
+
+
+def check(caller: Caller, run: Run) -> None:
+    """Returns only if the customer has typed the right code in time."""
+    challenge = run.challenge
+    assert challenge
+    typed, challenge.typed = challenge.typed, None
+    if time.time() > challenge.expires:
+        raise Stopped(Failed(challenge.tool, "expired", "the code has expired", definite=True))
+    if typed is None:
+        raise Stopped(NeedsCode(challenge.tool))
+    right, given = (caller.vault.unseal(one).encode() for one in (challenge.code, typed))
+    if hmac.compare_digest(right, given):
+        del caller.access.strikes[-1:]  # the one that sending it cost
+        return
+    challenge.tries_left -= 1
+    caller.access.strike()
+    if caller.access.is_locked:
+        raise Stopped(Declined(challenge.tool, "locked"))
+    if not challenge.tries_left:
+        raise Stopped(Declined(challenge.tool, "not_verified"))
+    raise Stopped(NeedsCode(challenge.tool, was_wrong=True))

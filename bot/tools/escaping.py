@@ -1,0 +1,60 @@
+"""Placing values in a URL, a header or JSON text, where they can never become structure."""
+
+import re
+from urllib.parse import quote
+
+from bot import jsontext
+from bot.definition.sandbox import Omitted, Placed
+from bot.definition.templates import TemplateError, as_data, joined, printed
+
+# What the author typed in a URL keeps its meaning; only what no URL may hold is escaped.
+_URL_SYNTAX = "%/:?#[]@!$&'()*+,;=~"
+_MARK = "\0"  # stands where a value was placed; quoting keeps it out of everything else
+_GONE = "\1"
+_JSON_QUOTE = re.compile(r'\\.|"', re.DOTALL)
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]+")
+
+
+def url(pieces: list[str]) -> str:
+    text = "".join(map(_url_piece, pieces)).partition("#")[0]
+    path, mark, query = text.partition("?")
+    for segment in path.split("/"):
+        if _GONE in segment or (_MARK in segment and segment.replace(_MARK, "") in ("", ".", "..")):
+            raise TemplateError("a value in the URL's path is missing, empty, '.' or '..'")
+    if _GONE in query:
+        query = "&".join(pair for pair in query.split("&") if _GONE not in pair)
+        mark = "?" if query else ""
+    return (path + mark + query).replace(_MARK, "")
+
+
+def _url_piece(piece: str) -> str:
+    if not isinstance(piece, Placed):
+        return quote(piece, safe=_URL_SYNTAX)
+    if isinstance(piece.value, Omitted):
+        return _GONE
+    return _MARK + quote(printed(piece.value), safe="")
+
+
+def header(pieces: list[str]) -> str | None:
+    """None if it uses a parameter that was not given."""
+    if any(isinstance(piece, Placed) and isinstance(piece.value, Omitted) for piece in pieces):
+        return None
+    # http.client writes headers as Latin-1, so this puts UTF-8 on the wire.
+    return _CONTROL.sub(" ", joined(pieces)).strip().encode().decode("latin-1")
+
+
+def json_text(pieces: list[str]) -> str:
+    """Inside quotes a value is escaped text; outside them it is a JSON value of its own type."""
+    parts = []
+    in_string = False
+    for piece in pieces:
+        if not isinstance(piece, Placed):
+            in_string ^= _JSON_QUOTE.findall(piece).count('"') % 2 == 1
+            parts.append(piece)
+        elif isinstance(piece.value, Omitted):
+            parts.append("" if in_string else "null")
+        elif in_string:
+            parts.append(jsontext.dumps(printed(piece.value))[1:-1])
+        else:
+            parts.append(jsontext.dumps(as_data(piece.value)))
+    return "".join(parts)

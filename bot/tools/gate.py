@@ -1,0 +1,127 @@
+"""Whether a step may run now. Nothing that the model says has a part in this."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from bot.definition.fields import LEVELS, placeholder
+from bot.definition.parameters import MASK
+from bot.definition.steps import Step
+from bot.definition.templates import evaluate, expression, printed, template
+from bot.tools.building import build
+from bot.tools.caller import Caller
+from bot.tools.outcomes import (
+    Declined,
+    NeedsApproval,
+    NeedsLevel,
+    NeedsPhone,
+    NeedsValue,
+    Outcome,
+    Refused,
+)
+from bot.tools.run import Run
+from bot.tools.scopes import reply_scope, request_scope, shown_scope
+
+
+def obstacle(caller: Caller, run: Run, step: Step, remaining: list[Step]) -> Outcome | None:
+    """`step`'s prerequisites have run. `remaining` is all of the chain that has not."""
+    if not caller.vouches and not _has_level(caller, run, step):
+        return NeedsLevel(step.name, step.level)
+    if "phone" in step.needs and not run.phone:
+        return NeedsPhone(step.name)
+    if is_attempt(step) and caller.access.is_locked and not caller.vouches:
+        return Declined(step.name, "locked")
+    if refusal := _refusal(caller, run, step):
+        return refusal
+    # Nothing is written while any later step still lacks a value.
+    for one in remaining if step.tool.writes else [step]:
+        if name := next(_missing(run, one), None):
+            ask = one.tool.parameters[name].ask
+            return NeedsValue(
+                one.name, name, ask and template(ask).words(shown_scope(caller, run, one))
+            )
+    if not step.tool.writes or step.name in run.approved or caller.consents:
+        return None
+    if run.other_account:
+        return Declined(step.name, "other_account")
+    if step.tool.approval == "customer" and step.name in caller.preapproved:
+        return None
+    text = step.tool.confirm and template(step.tool.confirm).words(_card_scope(caller, run, step))
+    return NeedsApproval(step.name, step.tool.approval, text, shown_values(caller, run, step))
+
+
+def is_attempt(step: Step) -> bool:
+    """Whether running it is a guess at who one is, of which a customer has only so many."""
+    return step.tool.grants != "none" and (step.tool.sends_code or bool(step.parameters))
+
+
+def shown_values(caller: Caller, run: Run, step: Step) -> dict[str, str]:
+    """The very values that the request will carry, by name, with secrets left out."""
+    if not step.request:
+        return {}
+    scope = request_scope(caller, run, step, masked=True)
+    built = build(step, scope)
+    address, written = urlsplit(built.request.url), urlsplit(step.request.url)
+    values: dict[str, str] = {}
+    segments = [unquote(one) for one in address.path.split("/")]
+    literal = {unquote(one) for one in written.path.split("/")}
+    for index, segment in enumerate(segments):
+        if segment not in literal:
+            values[segments[index - 1] or "id"] = segment
+    fixed = parse_qsl(written.query)
+    values |= {
+        name: value for name, value in parse_qsl(address.query) if (name, value) not in fixed
+    }
+    values |= dict(_flattened(built.payload, ""))
+    # Where a value is a parameter's, the parameter's name says more than its place does.
+    for name, parameter in step.tool.parameters.items():
+        if name in run.inputs and not parameter.sensitive:
+            text = printed(run.inputs[name])
+            if place := next((key for key in (name, *values) if values.get(key) == text), None):
+                del values[place]
+            values[name] = text
+    return {
+        name: value for name, value in values.items() if MASK not in value or name in run.sealed
+    }
+
+
+def _has_level(caller: Caller, run: Run, step: Step) -> bool:
+    if step.level == "none":
+        return True
+    # The level must belong to the very results that this step will use.
+    proven = [*caller.access.pinned().values()]
+    granting = [run.results[one.name] for one in step.before if one.tool.grants != "none"]
+    return LEVELS[caller.access.level] >= LEVELS[step.level] and all(r in proven for r in granting)
+
+
+def _missing(run: Run, step: Step) -> Iterator[str]:
+    for name, parameter in step.tool.parameters.items():
+        if parameter.required and name not in run.inputs and name not in run.sealed:
+            yield name
+
+
+def _refusal(caller: Caller, run: Run, step: Step) -> Refused | None:
+    """A rule that needs no missing value is checked at once, to spare the customer questions."""
+    unknown = {placeholder(name) for name in _missing(run, step)}
+    for rule in step.tool.refuse:
+        condition = expression(rule.when)
+        if unknown and (
+            step.tool.auto_parameters or unknown & (condition.names | condition.inputs)
+        ):
+            continue
+        if evaluate(rule.when, request_scope(caller, run, step)):
+            return Refused(step.name, template(rule.reply).words(_card_scope(caller, run, step)))
+    return None
+
+
+def _card_scope(caller: Caller, run: Run, step: Step) -> dict[str, Any]:
+    scope = reply_scope(caller, run, step, None)
+    return {**scope["input"], **scope}
+
+
+def _flattened(data: Any, name: str) -> Iterator[tuple[str, str]]:
+    if isinstance(data, dict | list):
+        for key, item in data.items() if isinstance(data, dict) else enumerate(data, 1):
+            yield from _flattened(item, f"{name} {key}".strip())
+    elif data is not None:
+        yield name or "body", printed(data)

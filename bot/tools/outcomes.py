@@ -1,0 +1,98 @@
+"""How far a run got. Callers turn these into words."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from bot.channels.base import Bubble
+from bot.definition.fields import Level
+
+
+class _Outcome(Struct, tag=True):
+    tool: str  # the step at which the run stopped
+
+
+class Done(_Outcome):
+    """`reply` is empty if the tool has none, or if it failed after a write that succeeded."""
+
+    result: Any
+    reply: list[Bubble]
+    reply_error: str | None = None
+
+
+class NeedsValue(_Outcome):
+    name: str
+    question: str | None
+
+
+class NeedsChoice(_Outcome):
+    labels: list[str]
+
+
+class NeedsCode(_Outcome):
+    was_wrong: bool = False
+
+
+class NeedsLevel(_Outcome):
+    level: Level
+
+
+class NeedsPhone(_Outcome):
+    pass
+
+
+class NeedsApproval(_Outcome):
+    by: Literal["customer", "agent"]
+    text: str | None  # the tool's own `confirm`
+    values: dict[str, str]
+
+
+class Refused(_Outcome):
+    """One of the tool's `refuse` rules applies."""
+
+    text: str
+
+
+class Declined(_Outcome):
+    """Not for this customer now; `why` is a key of the bot's texts."""
+
+    why: Literal["locked", "not_verified", "other_account"]
+
+
+class Failed(_Outcome):
+    """Nothing was changed by this step. `definite`: the API said no, rather than breaking."""
+
+    key: str
+    reason: str
+    definite: bool = False
+    text: str | None = None  # from `on_error`
+
+
+class Unknown(_Outcome):
+    """A write may or may not have happened."""
+
+
+Outcome = (
+    Done
+    | NeedsValue
+    | NeedsChoice
+    | NeedsCode
+    | NeedsLevel
+    | NeedsPhone
+    | NeedsApproval
+    | Refused
+    | Declined
+    | Failed
+    | Unknown
+)
+
+
+def name_of(outcome: Outcome) -> str:
+    return type(outcome).__name__.lower().replace("needs", "needs_")
+
+
+class Stopped(Exception):
+    """Carries an outcome out of a chain."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome

@@ -1,0 +1,50 @@
+"""One request for a tool, with all that is needed to resume it later."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Choosing(Struct):
+    tool: str
+    items: list[Any]
+    labels: list[str]
+    picked: int | None = None
+
+
+class Challenge(Struct, omit_defaults=True):
+    """A one-time code on its way to the customer."""
+
+    tool: str
+    code: str  # sealed
+    expires: float
+    tries_left: int
+    sent: bool = False
+    result: Any = None
+    typed: str | None = None  # sealed
+
+
+class Run(Struct, omit_defaults=True):
+    tool: str
+    inputs: dict[str, Any] = {}
+    sealed: dict[str, str] = {}  # sensitive inputs, encrypted
+    results: dict[str, Any] = {}
+    # What requests are built from stays as an approval card showed it.
+    now: float = 0
+    phone: str | None = None
+    customer: Any = None
+    epoch: int = 0
+    approved: list[str] = []
+    keys: dict[str, str] = {}  # each write's Idempotency-Key, from before it starts
+    writing: str | None = None
+    choosing: Choosing | None = None
+    challenge: Challenge | None = None
+    other_account: bool = False  # the inputs named an account that is not the pinned one
+
+
+class StepTrace(Struct, omit_defaults=True):
+    tool: str
+    ms: int
+    attempts: list[str]
+    error: str | None = None
+    detail: dict[str, Any] | None = None  # request, response and result, for a test run

@@ -1,0 +1,198 @@
+"""Takes a run as far down its chain as it can go."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from bot.definition.steps import Step
+from bot.definition.templates import TemplateError, template
+from bot.tools import codes, gate, http_tool, replies, writing
+from bot.tools.building import build
+from bot.tools.caller import Caller
+from bot.tools.http_tool import Answer
+from bot.tools.outcomes import (
+    Declined,
+    Failed,
+    NeedsChoice,
+    Outcome,
+    Stopped,
+    Unknown,
+)
+from bot.tools.run import Choosing, Run, StepTrace
+from bot.tools.scopes import reply_scope, request_scope
+
+# Two granting tools in one chain can keep unseating each other.
+MAX_RESTARTS = 2
+MAX_CHOICES = 200
+
+
+def advance(caller: Caller, run: Run) -> Outcome:
+    """Call it again on the same run once what it needs has been supplied, or after a crash."""
+    chain = _Chain(caller, run)
+    try:
+        return chain.run_to_end()
+    except Stopped as stop:
+        return stop.outcome
+
+
+def has_alternatives(step: Step, caller: Caller) -> bool:
+    """Whether a look-up in `verify_with` may find the customer in this one's stead."""
+    unusable = "phone" in step.needs and not caller.phone
+    finds_customer = step.tool.grants == "identified" and step.level == "none"
+    return finds_customer and (unusable or step.name in caller.verify_with)
+
+
+class _Chain:
+    def __init__(self, caller: Caller, run: Run) -> None:
+        self.caller, self.run, self.access = caller, run, caller.access
+        self.steps = caller.release.steps
+        self.target = self.steps[run.tool]
+        self._restarts = 0
+
+    def run_to_end(self) -> Outcome:
+        run = self.run
+        self.access.expire()
+        if run.writing:
+            step = self.steps[run.writing]
+            self._take(step, self._perform(step))
+        while run.tool not in run.results:
+            self._align()
+            if run.choosing:
+                self._take_choice(run.choosing)
+            elif run.challenge and run.challenge.sent:
+                codes.check(self.caller, run)
+                challenge, run.challenge = run.challenge, None
+                self._succeed(self.steps[challenge.tool], challenge.result)
+            else:
+                self._run_next()
+        return replies.finish(self.caller, run, self.target)
+
+    def _align(self) -> None:
+        """Keeps the run on the account that the customer has proved, and on no other."""
+        run, pinned = self.run, self.access.pinned()
+        clash = any(pinned.get(name, result) != result for name, result in run.results.items())
+        moved = run.epoch != self.access.epoch or run.phone != self.caller.phone
+        if (clash or moved) and (run.results or run.approved or run.choosing or run.challenge):
+            self._restarts += 1
+            if run.keys or self._restarts > MAX_RESTARTS:
+                raise Stopped(Declined(run.tool, "not_verified"))
+            run.results, run.approved, run.choosing, run.challenge = {}, [], None, None
+        if not run.approved:
+            run.now = time.time()
+        run.epoch, run.phone, run.customer = (
+            self.access.epoch,
+            self.caller.phone,
+            self.access.customer,
+        )
+        for step in self.target.before:
+            if step.name in pinned:
+                run.results[step.name] = pinned[step.name]
+            elif self._identity_stands_in_for(step):
+                run.results[step.name] = run.customer
+            else:
+                continue
+            known = {name: value for pin in self.access.pins for name, value in pin.inputs.items()}
+            for name in step.tool.parameters:
+                run.other_account |= name in run.inputs and run.inputs[name] != known.get(name)
+                if name in known:
+                    run.inputs[name] = known[name]
+
+    def _identity_stands_in_for(self, step: Step) -> bool:
+        identity = self.access.identity
+        return (
+            identity is not None
+            and identity.level == "identified"
+            and identity.tool in self.caller.verify_with
+            and has_alternatives(step, self.caller)
+        )
+
+    def _run_next(self) -> None:
+        results = self.run.results
+        remaining = [step for step in self.target.chain if step.name not in results]
+        ready = [step for step in remaining if all(name in results for name in step.tool.requires)]
+        obstacles = {step: self._obstacle(step, remaining) for step in ready}
+        cleared = [step for step in ready if obstacles[step] is None]
+        # A grant may change whose account this is, so nothing runs beside one.
+        granting = [step for step in cleared if step.tool.grants != "none" and not step.tool.writes]
+        reads = granting[:1] or [step for step in cleared if not step.tool.writes]
+        if len(reads) > 1:
+            with ThreadPoolExecutor(len(reads)) as pool:
+                answers = list(pool.map(self._perform, reads))
+            for step, answer in zip(reads, answers, strict=True):
+                self._take(step, answer)
+        elif not reads and (blocked := next(filter(None, obstacles.values()), None)):
+            raise Stopped(blocked)
+        else:
+            step = (reads or cleared)[0]
+            self._take(step, self._perform(step))
+
+    def _obstacle(self, step: Step, remaining: list[Step]) -> Outcome | None:
+        if step.tool.sends_code and not self.run.challenge:
+            self.run.challenge = codes.issue(self.caller, step.name)
+        try:
+            return gate.obstacle(self.caller, self.run, step, remaining)
+        except TemplateError as error:
+            return self._broken(step, error)
+
+    def _perform(self, step: Step) -> Answer | Failed | Unknown:
+        if not step.request:
+            return Answer({})
+        try:
+            request = build(step, request_scope(self.caller, self.run, step)).request
+            perform = writing.write if step.tool.writes else http_tool.call
+            return perform(self.caller, self.run, step, request)
+        except TemplateError as error:
+            return self._broken(step, error)
+
+    def _broken(self, step: Step, error: TemplateError) -> Failed:
+        self.caller.trace.append(StepTrace(step.name, 0, [], str(error)))
+        failed = Failed(step.name, "template", str(error))
+        failed.text = http_tool.error_text(self.caller, self.run, step, failed, None)
+        return failed
+
+    def _take(self, step: Step, answer: Answer | Failed | Unknown) -> None:
+        run = self.run
+        if not isinstance(answer, Answer):
+            # A wrong guess may show at a look-up that the granting tool stands on.
+            guessing = any(gate.is_attempt(one) and step in one.chain for one in self.target.chain)
+            if isinstance(answer, Failed) and answer.definite and guessing:
+                self.access.strike()
+            raise Stopped(answer)
+        result = answer.result
+        if run.challenge and run.challenge.tool == step.name:
+            self.access.strike()  # or a stranger could have codes sent without end
+            run.challenge.sent, run.challenge.result = True, result
+        elif step.tool.choose and isinstance(result, list) and result:
+            run.choosing = run.choosing or self._choices(step, result[:MAX_CHOICES])
+        elif answer.one_of_several or (isinstance(result, list) and len(result) > 1):
+            run.results[step.name] = result
+        else:
+            self._succeed(step, result)
+
+    def _choices(self, step: Step, items: list[Any]) -> Choosing:
+        label = template(step.tool.choose or "")
+        try:
+            labels = [label.words(reply_scope(self.caller, self.run, step, item)) for item in items]
+        except TemplateError as error:
+            raise Stopped(self._broken(step, error)) from None
+        remembered = self.access.choices.get(step.name) if step is not self.target else None
+        if len(items) == 1:
+            return Choosing(step.name, items, labels, 0)
+        picked = labels.index(remembered) if remembered and labels.count(remembered) == 1 else None
+        return Choosing(step.name, items, labels, picked)
+
+    def _take_choice(self, choosing: Choosing) -> None:
+        if choosing.picked is None:
+            raise Stopped(NeedsChoice(choosing.tool, choosing.labels))
+        self.run.choosing = None
+        self._succeed(self.steps[choosing.tool], choosing.items[choosing.picked])
+        if len(choosing.items) > 1:
+            self.access.choices[choosing.tool] = choosing.labels[choosing.picked]
+
+    def _succeed(self, step: Step, result: Any) -> None:
+        self.run.results[step.name] = result
+        if step.tool.grants == "none":
+            return
+        self.access.grant(step, self.run)
+        if self.run.results.keys() <= {one.name for one in step.chain}:
+            self.run.epoch = self.access.epoch  # it holds nothing from before the change

@@ -1,0 +1,78 @@
+"""What a step's templates can see."""
+
+from datetime import datetime
+from typing import Any
+
+from bot import jsontext
+from bot.definition.fields import placeholder
+from bot.definition.parameters import MASK
+from bot.definition.sandbox import PLACE, Omitted
+from bot.definition.steps import Step
+from bot.definition.templates import as_data, template
+from bot.tools.caller import Caller
+from bot.tools.run import Run
+
+Scope = dict[str, Any]
+
+
+def request_scope(caller: Caller, run: Run, step: Step, masked: bool = False) -> Scope:
+    """With `masked`, every secret, code and sensitive value is dots, so the result can be shown."""
+    secrets = caller.release.secrets
+    scope = _shared(caller, run, step) | (dict.fromkeys(secrets, MASK) if masked else secrets)
+    given = run.inputs | (dict.fromkeys(run.sealed, MASK) if masked else unsealed(caller, run))
+    if run.challenge and run.challenge.tool == step.name:
+        scope["code"] = MASK if masked else caller.vault.unseal(run.challenge.code)
+    scope["input"] = {}
+    for name in step.parameters:
+        _add_input(scope, name, given.get(name, Omitted(name=name)))
+    for name, value in step.tool.auto_parameters.items():
+        _add_input(scope, name, filled(value, scope))
+    return scope
+
+
+def shown_scope(caller: Caller, run: Run, step: Step) -> Scope:
+    """For what is said before the call: questions, refusals and the approval card."""
+    scope: Scope = _shared(caller, run, step) | {"input": {}}
+    for name in step.parameters:
+        _add_input(scope, name, run.inputs.get(name, Omitted(name=name)))
+    return scope
+
+
+def reply_scope(caller: Caller, run: Run, step: Step, result: Any) -> Scope:
+    fields = result if isinstance(result, dict) else {}
+    masked = request_scope(caller, run, step, masked=True) if step.tool.auto_parameters else None
+    inputs = (masked or shown_scope(caller, run, step))["input"]
+    return fields | _shared(caller, run, step) | {"input": inputs, "result": result}
+
+
+def unsealed(caller: Caller, run: Run) -> dict[str, Any]:
+    return {name: jsontext.loads(caller.vault.unseal(text)) for name, text in run.sealed.items()}
+
+
+def filled(data: Any, scope: Scope) -> Any:
+    """Nested data with its placeholders replaced."""
+    if isinstance(data, str):
+        return template(data).value(scope)
+    if isinstance(data, dict):
+        return as_data({key: filled(item, scope) for key, item in data.items()})
+    if isinstance(data, list):
+        return as_data([filled(item, scope) for item in data])
+    return data
+
+
+def _shared(caller: Caller, run: Run, step: Step) -> Scope:
+    scope = {
+        placeholder(one.name): run.results[one.name]
+        for one in step.before
+        if one.name in run.results
+    }
+    scope[PLACE] = caller.place
+    scope["now"] = datetime.fromtimestamp(int(run.now), caller.place.zone)
+    scope["phone"] = run.phone
+    if run.customer is not None:
+        scope["customer"] = run.customer
+    return scope
+
+
+def _add_input(scope: Scope, name: str, value: Any) -> None:
+    scope[placeholder(name)] = scope["input"][placeholder(name)] = value

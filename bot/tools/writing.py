@@ -1,0 +1,46 @@
+"""Performing a write at most once."""
+
+import uuid
+
+import msgspec
+
+from bot.definition.steps import Step
+from bot.outbound.client import Request
+from bot.tools import http_tool
+from bot.tools.caller import Caller
+from bot.tools.gate import shown_values
+from bot.tools.http_tool import Answer
+from bot.tools.outcomes import Failed, Unknown
+from bot.tools.run import Run
+
+
+def write(caller: Caller, run: Run, step: Step, request: Request) -> Answer | Failed | Unknown:
+    journal = caller.journal
+    resumed = step.name in run.keys
+    if resumed:
+        entry = journal.entry(run.keys[step.name])
+        if entry.status in ("done", "failed"):
+            run.writing = None
+            if entry.status == "done":
+                return msgspec.convert(entry.result, Answer)
+            return msgspec.convert(entry.result, Failed)
+        if entry.status == "unknown" or not step.tool.idempotent:
+            journal.give_up(entry.key, step.name, "the worker stopped during the call")
+            return Unknown(step.name)
+    else:
+        shown = shown_values(caller, run, step)
+        run.keys[step.name], run.writing = str(uuid.uuid4()), step.name
+        if not journal.start(run.keys[step.name], step.name, shown):
+            del run.keys[step.name]
+            run.writing = None
+            return Unknown(step.name)
+
+    key = run.keys[step.name]
+    request.headers = {"Idempotency-Key": key, **request.headers}
+    answer = http_tool.call(caller, run, step, request, resumed)
+    if isinstance(answer, Unknown):
+        journal.give_up(key, step.name, caller.trace[-1].error or "")
+    else:
+        journal.end(key, "failed" if isinstance(answer, Failed) else "done", answer)
+    run.writing = None
+    return answer

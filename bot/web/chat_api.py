@@ -1,0 +1,27 @@
+"""The server's half of the chat component, `static/chat.js`."""
+
+from typing import Annotated, Any
+
+import msgspec
+from flask import Response, abort, request
+
+from bot import jsontext
+from bot.conversation.chats import MAX_TEXT_CHARACTERS, Chat
+
+
+class Said(msgspec.Struct):
+    id: Annotated[str, msgspec.Meta(pattern=r"\A[\w-]{1,64}\Z")]
+    text: Annotated[str, msgspec.Meta(pattern=r"\S", max_length=MAX_TEXT_CHARACTERS)]
+    button: Annotated[str, msgspec.Meta(max_length=256)] | None = None
+
+
+def answer_chat(chat: Chat, version: int | None = None, **extra: Any) -> Response:
+    """A POST says something; either method gets the conversation."""
+    if request.method == "POST":
+        try:
+            said = msgspec.convert(request.get_json(), Said)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            abort(Response(jsontext.dumps({"error": str(error)}), 400, mimetype="application/json"))
+        chat.open(version)
+        chat.say(said.text, said.button, said.id)
+    return Response(jsontext.dumps(chat.view() | extra), mimetype="application/json")

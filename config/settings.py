@@ -1,0 +1,68 @@
+"""What an operator sets, in the environment or in `.env`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from dotenv import dotenv_values
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+ENV_FILE = ".env"
+
+
+class SetupError(Exception):
+    """Something that the operator must put right; the message says what."""
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_file=ENV_FILE,
+        env_prefix="TALCUAL_",
+        env_ignore_empty=True,
+        extra="ignore",
+        populate_by_name=True,
+    )
+
+    database_url: str | None = Field(None, alias="DATABASE_URL", repr=False)
+    redis_url: str | None = Field(None, alias="REDIS_URL", repr=False)
+    data_dir: Path = Path("data")
+    secret_key: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)] = []
+    private_hosts: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+    workers: int = Field(1, ge=1)
+    turns_per_worker: int = Field(500, ge=1)
+    log_level: Annotated[
+        Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)
+    ] = "INFO"
+    model_timeout_s: float = Field(20, gt=0)
+    openai_api_key: SecretStr | None = Field(None, alias="OPENAI_API_KEY")
+    openai_base_url: str | None = Field(None, alias="OPENAI_BASE_URL")
+    openai_model: str = Field("gpt-5-mini", alias="OPENAI_MODEL")
+
+    def data_folder(self) -> Path:
+        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.data_dir.chmod(0o700)
+        return self.data_dir.resolve()
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        lines = []
+        for mistake in error.errors(include_input=False):
+            name = str(mistake["loc"][0])
+            lines.append(
+                f"{name if name.isupper() else 'TALCUAL_' + name.upper()}: {mistake['msg']}"
+            )
+        raise SetupError("\n".join(lines)) from None
+
+
+def environment() -> dict[str, str]:
+    """Every variable that is set, for the secrets that a definition names."""
+    variables = {**dotenv_values(ENV_FILE, interpolate=False), **os.environ}
+    return {name: value for name, value in variables.items() if value}

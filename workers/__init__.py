@@ -1,0 +1,1 @@
+"""The RQ worker, its job and the sweeper."""

@@ -1,0 +1,79 @@
+"""An RQ worker whose turns run on gevent, so that hundreds of slow calls wait side by side."""
+
+import contextlib
+import gc
+import logging
+import signal
+import time
+from typing import Any
+
+import gevent
+from gevent.event import Event
+from redis import Redis, RedisError
+from rq import SimpleWorker
+from rq.serializers import JSONSerializer
+from rq.timeouts import BaseDeathPenalty
+
+from bot.conversation.services import Services
+from bot.store import heartbeats
+from bot.store.wakeup import QUEUE
+from workers import jobs
+from workers.crew import Crew
+from workers.sweeper import sweep_forever
+
+DRAIN_SECONDS = 25
+RECONNECT_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+class _NoTimeout(BaseDeathPenalty):
+    """The job bounds itself, and RQ's alarm signal would strike whichever greenlet was running."""
+
+    def setup_death_penalty(self) -> None:
+        pass
+
+    def cancel_death_penalty(self) -> None:
+        pass
+
+
+class GeventWorker(SimpleWorker):
+    death_penalty_class: Any = _NoTimeout
+    max_connection_wait_time = 2.0
+
+    def _install_signal_handlers(self) -> None:
+        """`run` takes the signals."""
+
+    def subscribe(self) -> None:
+        """RQ's remote commands act on forked jobs, of which there are none."""
+
+
+def run(services: Services) -> None:
+    crew, stop = Crew(services), Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        gevent.signal_handler(number, stop.set)
+    _ = services.wakeup, services.model  # neither a bad setting nor a slow import waits for a turn
+    gc.freeze()
+    listener, sweeper = gevent.spawn(_listen, crew), gevent.spawn(sweep_forever, crew)
+    stop.wait()
+    crew.is_closing = True
+    listener.kill(block=False)
+    with contextlib.suppress(*services.database.errors):
+        services.database.write(heartbeats.leave, "worker")
+    crew.drain(DRAIN_SECONDS)
+    sweeper.kill()
+
+
+def _listen(crew: Crew) -> None:
+    jobs.current_crew.set(crew)
+    while not crew.is_closing:
+        # A client of its own, because RQ lifts the read timeout only for new connections.
+        redis = Redis.from_url(crew.services.settings.redis_url or "")
+        try:
+            worker = GeventWorker(
+                [QUEUE], connection=redis, serializer=JSONSerializer, worker_ttl=45
+            )
+            worker.work(logging_level="WARNING")
+        except RedisError:
+            log.warning("Redis is unreachable; sweeping goes on")
+        time.sleep(RECONNECT_SECONDS)
