@@ -4,13 +4,16 @@ import contextlib
 import gc
 import logging
 import signal
+import threading
 import time
 from typing import Any
 
 import gevent
 from gevent.event import Event
 from redis import Redis, RedisError
-from rq import SimpleWorker
+from rq import Queue, SimpleWorker
+from rq.exceptions import StopRequested
+from rq.job import Job
 from rq.serializers import JSONSerializer
 from rq.timeouts import BaseDeathPenalty
 
@@ -24,6 +27,7 @@ from workers.sweeper import sweep_forever
 DRAIN_SECONDS = 25
 RECONNECT_SECONDS = 1
 
+_at_work = threading.Lock()  # a stop waits for the job, which RQ would otherwise count as failed
 log = logging.getLogger(__name__)
 
 
@@ -41,6 +45,10 @@ class GeventWorker(SimpleWorker):
     death_penalty_class: Any = _NoTimeout
     max_connection_wait_time = 2.0
 
+    def execute_job(self, job: Job, queue: Queue) -> None:
+        with _at_work:
+            super().execute_job(job, queue)
+
     def _install_signal_handlers(self) -> None:
         """`run` takes the signals."""
 
@@ -54,14 +62,20 @@ def run(services: Services) -> None:
         gevent.signal_handler(number, stop.set)
     _ = services.wakeup, services.model  # neither a bad setting nor a slow import waits for a turn
     gc.freeze()
-    listener, sweeper = gevent.spawn(_listen, crew), gevent.spawn(sweep_forever, crew)
+    listener, sweeper = gevent.spawn(_listen_until_stopped, crew), gevent.spawn(sweep_forever, crew)
     stop.wait()
     crew.is_closing = True
-    listener.kill(block=False)
+    with _at_work:
+        listener.kill(StopRequested, timeout=RECONNECT_SECONDS)
     with contextlib.suppress(*services.database.errors):
         services.database.write(heartbeats.leave, "worker")
     crew.drain(DRAIN_SECONDS)
     sweeper.kill()
+
+
+def _listen_until_stopped(crew: Crew) -> None:
+    with contextlib.suppress(StopRequested):
+        _listen(crew)
 
 
 def _listen(crew: Crew) -> None:

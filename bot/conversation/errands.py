@@ -62,7 +62,9 @@ def pursue(turn: Turn, errand: Errand) -> None:
     except TakenOver:
         turn.record.outcome = "taken_over"
     # What the model did not get to put into its own words still reaches the customer.
-    pending = [bubble for told in errand.told for bubble in told.fallback]
+    pending = [
+        bubble for told in {t.text: t for t in errand.told}.values() for bubble in told.fallback
+    ]
     if pending and not errand.question:
         said, turn.state.replies = turn.state.replies, []
         for bubble in pending:

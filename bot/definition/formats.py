@@ -3,6 +3,7 @@
 import decimal
 import functools
 import re
+import time
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -34,7 +35,7 @@ class Place:
     zone: ZoneInfo
 
     def now(self) -> datetime:
-        return datetime.now(self.zone)
+        return datetime.fromtimestamp(time.time(), self.zone)
 
 
 def place_of(bot: Bot) -> Place:

@@ -1,5 +1,6 @@
 """The checks on each tool: its chain, names, request and templates."""
 
+import difflib
 import re
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -17,6 +18,7 @@ from bot.definition.tools import HttpRequest, Tool
 
 RESERVED = ("input", "result", "phone", "customer", "now")
 BUILT_IN_TOOLS = ("talk_to_a_person",)
+DECLARING_KEYS = ("parameters", "auto_parameters", "requires", "request", "reply", "sends_code")
 MANAGED_HEADERS = ("content-length", "transfer-encoding", "host")
 _FIXED_ORIGIN = re.compile(r"https?://[^\s/?#@{}\\]+([/?]|$)")
 
@@ -24,7 +26,14 @@ _FIXED_ORIGIN = re.compile(r"https?://[^\s/?#@{}\\]+([/?]|$)")
 class ToolChecker:
     def __init__(self, definition: Definition, set_aside: Collection[Path]) -> None:
         self._definition = definition
-        self._incomplete = {path[1] for path in set_aside if path[0] == "tools" and len(path) > 1}
+        # Names in these cannot be judged: a misspelt key may have been the one to declare them.
+        self._incomplete = {
+            path[1]
+            for path in set_aside
+            if path[0] == "tools"
+            and len(path) > 1
+            and (len(path) == 2 or difflib.get_close_matches(str(path[-1]), DECLARING_KEYS))
+        }
         self._taken = dict.fromkeys((*RESERVED, *BUILT_IN_TOOLS), "talcual itself")
 
     def mistakes(self) -> Iterator[Mistake]:

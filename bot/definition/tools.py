@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from bot.definition.fields import AnyCase, BaseUrl, HeaderName, Level, Name, OneOrMore, Part
+from bot.definition.limits import Limits
 
 
 def _regular_expression(pattern: str) -> str:
@@ -116,7 +117,7 @@ class Tool(Part):
         return self.request is not None and self.request.method != "GET"
 
 
-class Integration(Part):
+class Integration(Limits):
     base_url: BaseUrl | None = None
     headers: dict[HeaderName, Text] = {}
     error_when: str | None = None

@@ -27,4 +27,4 @@ def migrate(database: Database) -> None:
 def _upgrade(db: Connection) -> None:
     if db.dialect.name == "postgresql":
         db.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
-    command.upgrade(alembic_config(db), "head")
+    command.upgrade(alembic_config(db), "heads")

@@ -1,0 +1,105 @@
+import os
+
+import pytest
+from click.testing import CliRunner
+
+from bot.cli.main import main
+from bot.definition import yaml_text
+from bot.store.vault import new_key
+from tests.support import sample
+from tests.support.server import OURS
+
+PHONE = ("--phone", "+52 55 0000 0101")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, world):
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith(OURS)]:
+        monkeypatch.delenv(name)
+    variables = sample.SECRETS | {"TALCUAL_PRIVATE_HOSTS": "127.0.0.1"}
+    (tmp_path / ".env").write_text("".join(f"{k}={v}\n" for k, v in variables.items()))
+
+    def run(*arguments, fails=False, changes=None, **options):
+        if changes is not None:
+            (tmp_path / "bot.yaml").write_text(yaml_text.dump(sample.document(world, changes)))
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
+        assert bool(result.exit_code) == fails, result.output
+        return result.output
+
+    return run
+
+
+def test_the_starter_answers_as_it_is_and_is_valid_uncommented(run, tmp_path):
+    run("init")
+    assert "already exists" in run("init", fails=True)
+    run("apply", "bot.yaml")
+    assert run("chat", input="hola\n1\n").endswith("de 9:00 a 18:00.\n")
+    lines = (tmp_path / "bot.yaml").read_text().splitlines()[4:]
+    (tmp_path / "all.yaml").write_text("\n".join(line.removeprefix("# ") for line in lines))
+    assert "1 channel, 1 bot, 3 tools" in run("check", "all.yaml")
+    assert (tmp_path / "data").stat().st_mode & 0o777 == 0o700
+
+
+def test_apply_shows_a_difference_and_export_changes_nothing(run, tmp_path):
+    run("apply", "bot.yaml", changes="")
+    shown = run("apply", "bot.yaml", changes="tools: {saldo: {title: Saldo}}")
+    assert "+    title: Saldo" in shown and "version 2" in shown
+    (tmp_path / "out.yaml").write_text(run("export"))
+    assert "Version 2 stays" in run("apply", "out.yaml")
+
+
+def test_a_wrong_definition_or_a_missing_secret_changes_nothing(run):
+    assert "Unknown key" in run("apply", "bot.yaml", changes="bot: 1", fails=True)
+    names = f"secrets: [{', '.join(sample.SECRETS)}, OTHER]"
+    assert "line 6: secrets.4: OTHER has no value" in run(
+        "apply", "bot.yaml", changes=names, fails=True
+    )
+    assert run("secrets", "list") == "" and "Nothing is published" in run("export", fails=True)
+    run("secrets", "set", "OTHER", input="value\n")
+    run("apply", "bot.yaml")
+    assert "uses OTHER" in run("secrets", "delete", "OTHER", fails=True)
+
+
+def test_a_literal_credential_becomes_a_secret(run, world, tmp_path):
+    literal = "channels: {main: {app_secret: typed-1}}\nintegrations: {api: {headers: {Authorization: Bearer typed-2}}}"
+    run("apply", "bot.yaml", changes=literal)
+    assert "typed-" not in run("export") + run("tool", "run", "saldo", *PHONE)
+    assert world.seen[0].headers["Authorization"] == "Bearer typed-2"
+    assert not [path for path in (tmp_path / "data").iterdir() if b"typed-" in path.read_bytes()]
+
+
+def test_keys_rotate(run):
+    old, new = new_key(), new_key()
+    run("apply", "bot.yaml", changes="", env={"TALCUAL_SECRET_KEY": old})
+    assert "another key" in run("chat", fails=True, env={"TALCUAL_SECRET_KEY": new})
+    run("secrets", "rotate", env={"TALCUAL_SECRET_KEY": f"{new},{old}"})
+    assert sample.BALANCE in run("chat", *PHONE, input="saldo\n", env={"TALCUAL_SECRET_KEY": new})
+
+
+def test_tool_run_shows_each_step_and_asks_before_a_write(run, world):
+    run("apply", "bot.yaml", changes="")
+    assert "Add --phone" in run("tool", "run", "saldo", fails=True)
+    assert "detalle=VALUE" in run("tool", "run", "ticket", *PHONE, fails=True)
+    assert "Add --yes" in run("tool", "run", "referencia", *PHONE, fails=True)
+    assert not world.hits("/references")
+    shown = run("tool", "run", "referencia", *PHONE, "--yes")
+    assert "Authorization: Bearer ••••••" in shown and '"amount": 1249.50' in shown
+    assert shown.endswith("Tu referencia es 93000012345678901234.\n")
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({"TALCUAL_WORKERS": "many"}, "TALCUAL_WORKERS"),
+        ({"TALCUAL_SECRET_KEY": "short"}, "not a valid key"),
+        ({"DATABASE_URL": "postgresql:///x"}, "TALCUAL_SECRET_KEY is required"),
+        ({"DATABASE_URL": "mysql://x", "TALCUAL_SECRET_KEY": new_key()}, "must look like"),
+        (
+            {"DATABASE_URL": "postgres:///x?host=/nowhere", "TALCUAL_SECRET_KEY": new_key()},
+            "cannot be used",
+        ),
+    ],
+)
+def test_a_wrong_setting_is_named(run, variables, expected):
+    assert expected in run("migrate", fails=True, env=variables)

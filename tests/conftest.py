@@ -1,0 +1,129 @@
+import contextlib
+import shutil
+import time
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from bot.outbound import retry
+from tests.support import postgres, sample
+from tests.support.deployment import Deployment
+from tests.support.server import Server
+from tests.support.world import World
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if a needed program is missing")
+
+
+def require(config, program, found):
+    if not found:
+        (pytest.fail if config.getoption("--no-skips") else pytest.skip)(
+            f"{program} is not installed"
+        )
+
+
+@pytest.fixture(scope="session")
+def cluster(pytestconfig):
+    require(pytestconfig, "PostgreSQL", postgres.programs())
+    with contextlib.closing(postgres.Cluster()) as cluster:
+        yield cluster
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """To use only SQLite: `@pytest.mark.parametrize("database_url", [None])`."""
+    return None if request.param == "sqlite" else request.getfixturevalue("cluster").new_database()
+
+
+@pytest.fixture
+def world():
+    with contextlib.closing(World()) as world:
+        sample.serve_api(world)
+        yield world
+
+
+@pytest.fixture
+def deploy(world, tmp_path, database_url, monkeypatch):
+    """`deploy(changes, model=True)`: the sample definition with YAML merged over it, in process."""
+    monkeypatch.setattr(retry, "backoff", lambda failures: 0.001)
+    with contextlib.ExitStack() as stack:
+
+        def deploy(changes="", **settings):
+            talcual = Deployment(world, tmp_path, database_url, **settings)
+            stack.callback(talcual.close)
+            talcual.publish(changes)
+            return talcual
+
+        yield deploy
+
+
+@pytest.fixture
+def talcual(deploy):
+    return deploy()
+
+
+@pytest.fixture
+def serve(world, tmp_path, database_url):
+    """Like `deploy`, but a running `talcual serve`."""
+    with contextlib.ExitStack() as stack:
+
+        def serve(changes="", **settings):
+            server = Server(world, tmp_path, database_url, changes, **settings)
+            stack.callback(server.close)
+            server.start()
+            return server
+
+        yield serve
+
+
+class Clock:
+    def __init__(self):
+        self._real, self._offset = time.time, 0
+
+    def __call__(self):
+        return self._real() + self._offset
+
+    def skip(self, seconds):
+        self._offset += seconds
+
+    def set(self, moment):
+        self._offset = moment - self._real()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr(time, "time", clock)
+    return clock
+
+
+@pytest.fixture(scope="session")
+def browser(pytestconfig):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(pytestconfig, "Chromium", chromium)
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a script throws or the content security policy blocks something."""
+    context = browser.new_context(locale="es-MX", viewport={"width": 1280, "height": 800})
+    page, errors = context.new_page(), []
+    page.on("pageerror", errors.append)
+    page.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
+    yield page
+    context.close()
+    assert not errors

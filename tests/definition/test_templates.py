@@ -1,0 +1,88 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.definition.document import Bot
+from bot.definition.formats import place_of
+from bot.definition.sandbox import PLACE
+from bot.definition.templates import TemplateError, template
+
+
+def words(source, locale="es_MX", **scope):
+    return template(source).words({PLACE: place_of(Bot(locale=locale)), **scope})
+
+
+@pytest.mark.parametrize(
+    ("source", "value", "expected"),
+    [
+        ("{{x | money('MXN')}}", "1234.5", "$1,234.50"),
+        ("{{x | money}}", Decimal("0.125"), "$0.125"),
+        ("{{x | round(2) | money}}", Decimal("0.125"), "$0.13"),
+        ("{{x | money}}", 10**30 + 1, "$1" + ",000" * 9 + ",001.00"),
+        ("{{x | number}}", Decimal("1250.10"), "1,250.10"),
+        ("{{x | decimal + 0.1}}", "1,250.20", "1250.30"),
+        ("{{x / 100}}", 124950, "1249.5"),
+        ("{{x}}", Decimal("1E-7"), "0.0000001"),
+        ("{{x | date}}", "2027-01-05", "5 de enero de 2027"),
+        ("{{x | date('d/M HH:mm')}}", "2027-01-05T03:00:00Z", "4/1 21:00"),
+        ("{{x | date('short')}}", 1798815600000, "01/01/27"),
+        ("{{x.items}}", {"items": 3}, "3"),
+        ("{% for k, v in x.items() %}{{loop.index}}{{k}}{{v}}{% endfor %}", {"a": 2}, "1a2"),
+        ("{% if x.a.b %}sí{% else %}no{% endif %}{{'!' if x.a}}", {}, "no"),
+        ("{{x | default('—')}}", None, "—"),
+        ("{{x}}", True, "sí"),
+        ("{{x}} {#1}", "{{7*7}}", "{{7*7}} {#1}"),
+        (
+            "{{x | e164}} {{x | national}} {{x | legacy}}",
+            "525500000101",
+            "+525500000101 5500000101 5215500000101",
+        ),
+    ],
+)
+def test_it_prints(source, value, expected):
+    assert words(source, x=value) == expected
+
+
+@pytest.mark.parametrize("value", [None, {"a": 1}, [1]])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{{x}}",
+        "{{y}}",
+        "{{x.z}}",
+        "{{x | upper}}",
+        "{{'a' ~ x}}",
+        "{{[x] | join}}",
+        "{{x | money}}",
+    ],
+)
+def test_nobody_reads_none_or_json(source, value):
+    with pytest.raises(TemplateError):
+        words(source, x=value)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{{x.__class__}}",
+        "{{x * 10000000000}}",
+        "{{9 ** 9}}",
+        "{{x + '5'}}",
+        "{{x.center(10000000000)}}",
+        "{{range(9)}}",
+        "{% include 'a' %}",
+        "{% for a in many %}{% for b in many %}{% endfor %}{% endfor %}",
+        "{{1 / 0}}",
+    ],
+)
+def test_the_sandbox_refuses(source):
+    with pytest.raises(TemplateError):
+        words(source, x="10", many=[0] * 1000)
+
+
+@given(st.decimals(0, 10**25, places=2), st.sampled_from(["es_MX", "es_CO", "pt_BR", "en_US"]))
+def test_money_keeps_every_digit(amount, locale):
+    shown = words("{{x | money('USD')}}", locale, x=amount)
+    assert "".join(filter(str.isdigit, shown)) == f"{amount:f}".replace(".", "")

@@ -1,0 +1,51 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.server import TALCUAL, Program, clean_environment, free_port
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    port = free_port()
+    argv = [TALCUAL, "demo", "--port", str(port)]
+    program = Program(argv, tmp_path_factory.mktemp("demo"), clean_environment())
+    try:
+        program.wait_until_ready(f"http://127.0.0.1:{port}")
+        yield f"http://127.0.0.1:{port}/demo"
+    finally:
+        program.kill()
+
+
+def say(page, text):
+    page.get_by_label("Escribe un mensaje").fill(text)
+    page.keyboard.press("Enter")
+
+
+def test_the_demo_serves_a_whole_customer_with_no_model(demo, page):
+    last = page.locator(".theirs").last
+    page.goto(demo)
+    say(page, "¿Cuánto debo?")
+    expect(last).to_contain_text("$1,249.50")
+    expect(last.locator(".chat-trace")).to_contain_text("sin modelo")
+
+    page.get_by_role("switch").check()
+    say(page, "Quiero pagar")
+    expect(last).to_contain_text("93004417")
+    assert len(last.inner_text().strip()) == 20
+    expect(page.locator(".chat-attempt.bad")).to_have_count(4)
+    page.get_by_role("switch").uncheck()
+
+    say(page, "Quiero cambiar de plan")
+    expect(page.locator("#sms")).to_be_visible()
+    say(page, "".join(filter(str.isdigit, page.locator("#sms").inner_text())))
+    page.get_by_role("button", name="Fibra 500").click()
+    page.get_by_role("button", name="Confirmar").click()
+    expect(last).to_contain_text("Ya tienes Fibra 500, por $749.50")
+
+    say(page, "No tengo internet")
+    expect(last).to_contain_text("Cuéntame")
+    say(page, "<img src=x onerror=alert(1)> luz roja")
+    expect(last).to_contain_text("<img src=x onerror=alert(1)> luz roja")
+    expect(page.locator(".chat img")).to_have_count(0)

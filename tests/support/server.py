@@ -1,0 +1,138 @@
+"""talcual as real processes."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import requests
+
+from bot.definition import yaml_text
+from tests.support import sample
+from tests.support.deployment import KEY, Installation, until
+from tests.support.people import signed
+
+TALCUAL = str(Path(sys.executable).with_name("talcual"))
+OURS = ("TALCUAL_", "OPENAI_", "DATABASE_URL", "REDIS_URL", "PORT")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def clean_environment(**variables):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(OURS)}
+    return inherited | {name: str(value) for name, value in variables.items() if value}
+
+
+def is_running(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Program:
+    """A command and all that it starts."""
+
+    def __init__(self, argv, folder, environment):
+        self.log = folder / "output.log"
+        with self.log.open("ab") as log:
+            self._start = len(self.log.read_text())
+            self.process = psutil.Popen(argv, cwd=folder, env=environment, stdout=log, stderr=log)
+        self._seen = {self.process}
+
+    def family(self):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self._seen.update(self.process.children(recursive=True))
+        return [process for process in self._seen if is_running(process)]
+
+    def named(self, word):
+        """Its processes with `word` in their command line."""
+        found = []
+        for process in self.family():
+            with contextlib.suppress(psutil.Error):
+                found += (
+                    [process]
+                    if word in " ".join(process.cmdline()[1:] or process.cmdline())
+                    else []
+                )
+        return found
+
+    def wait_for_output(self, text):
+        until(
+            lambda: self.process.poll() is not None or text in self.log.read_text()[self._start :],
+            120,
+        )
+
+    def wait_until_ready(self, url):
+        def ready():
+            assert self.process.poll() is None, self.log.read_text()
+            with contextlib.suppress(requests.ConnectionError, requests.Timeout):
+                return requests.get(f"{url}/readyz", timeout=10).ok
+            return False
+
+        until(ready, 120)
+        self.family()
+
+    def kill(self):
+        for process in self.family():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.process.wait()
+
+
+class Server(Installation):
+    """`talcual serve` on the sample definition."""
+
+    def __init__(self, world, folder, database_url, changes="", **settings):
+        super().__init__(world, folder, database_url, **settings)
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.program = None
+        (folder / "bot.yaml").write_text(yaml_text.dump(sample.document(world, changes)))
+        key = self.settings.openai_api_key
+        self.environment = clean_environment(
+            **sample.SECRETS,
+            DATABASE_URL=database_url,
+            REDIS_URL=self.settings.redis_url,
+            TALCUAL_SECRET_KEY=KEY,
+            TALCUAL_PRIVATE_HOSTS="127.0.0.1",
+            TALCUAL_WORKERS=self.settings.workers,
+            OPENAI_API_KEY=key and key.get_secret_value(),
+            OPENAI_BASE_URL=self.settings.openai_base_url,
+        )
+
+    def start(self):
+        argv = [TALCUAL, "serve", "bot.yaml", "--port", str(self.port)]
+        self.program = Program(argv, self.folder, self.environment)
+        self.program.wait_for_output("talcual is ready")
+        self.program.wait_until_ready(self.url)
+        self.services.catalog.refresh()
+
+    def run(self, *arguments, **options):
+        """Another `talcual` command, on the same data."""
+        options |= {"cwd": self.folder, "env": self.environment, "timeout": 120}
+        return subprocess.run([TALCUAL, *arguments], capture_output=True, text=True, **options)
+
+    def post(self, body, headers=None, path="/webhooks/main"):
+        headers = signed(body) if headers is None else headers
+        return requests.post(self.url + path, body, headers=headers, timeout=30).status_code
+
+    def settle(self, seconds=60):
+        def idle():
+            return all(
+                row.due_at is None or row.due_at > time.time() + 60
+                for row in self.rows("conversations")
+            )
+
+        until(idle, seconds)
+
+    def close(self):
+        if self.program:
+            self.program.kill()
+        super().close()
