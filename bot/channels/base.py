@@ -7,12 +7,16 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
+from bot import jsontext
 from bot.channels.events import Event
 from bot.definition.channels import ChannelSettings
-from bot.outbound.client import Client
+from bot.outbound.client import Client, NoAnswer, Request
+from bot.store.files import File
 
 Settings = TypeVar("Settings", bound=ChannelSettings)
 MAX_OPTIONS = 10
+SEND_SECONDS = 15
+JSON = "application/json"
 
 
 class Option(Struct, omit_defaults=True):
@@ -28,13 +32,40 @@ class Approved(Struct, omit_defaults=True):
     values: list[str] | dict[str, str] = []
 
 
+class Listed(Struct):
+    """One of a number's approved templates. `body` has placeholders such as {{1}} or {{name}}."""
+
+    name: str
+    language: str
+    body: str
+    variables: list[str]
+
+
+class Attachment(Struct):
+    """A stored file. `media.attach` makes one."""
+
+    id: str
+    name: str
+    mime_type: str
+
+
 class Bubble(Struct, omit_defaults=True):
-    text: str
+    text: str  # with a file, its caption, which may be empty
     options: list[Option] = []
     options_label: str = ""  # for the button that opens a list
     asks_phone: bool = False
     template: Approved | None = None
     markdown: bool = False  # the model wrote it
+    file: Attachment | None = None
+
+
+@dataclass(slots=True)
+class Outgoing:
+    address: str
+    phone: str | None
+    bubble: Bubble
+    reference: int  # the reply's own id, for the provider to hand back in its receipts
+    file: File | None = None
 
 
 @dataclass(slots=True)
@@ -46,7 +77,11 @@ class Delivery:
     body: bytes
 
 
-class SendFailed(Exception):
+class ProviderError(Exception):
+    """A call to the provider failed. The message says why, and holds no credential."""
+
+
+class SendFailed(ProviderError):
     """`remedy` says what can help.
 
     retry: it surely did not leave. doubt: it may have, so wait for a receipt first.
@@ -89,9 +124,35 @@ class Channel(ABC, Generic[Settings]):
         return [bubble]
 
     @abstractmethod
-    def send(self, address: str, phone: str | None, bubble: Bubble, reference: int) -> str | None:
+    def send(self, outgoing: Outgoing) -> str | None:
         """Returns the provider's id for the message, or raises `SendFailed`."""
 
     def show_typing(self, address: str, provider_id: str) -> None:
         """Best effort, where the provider has an indicator."""
         return
+
+    def fetch_media(self, media: Mapping[str, Any]) -> File:
+        """`media` is a customer's message's `content["media"]`. Raises `ProviderError`."""
+        raise ProviderError("this channel has no media")
+
+    def check(self) -> str:
+        """Tries the credentials harmlessly. Returns whose they are, or raises `ProviderError`."""
+        return self.name
+
+    def templates(self) -> list[Listed]:
+        """Those that a person may send with no more than their values. Raises `ProviderError`."""
+        return []
+
+    def exchange(self, request: Request, delivers: bool = False) -> tuple[int, Any]:
+        """The status and the JSON, if it is any. `delivers`: it puts a message in the chat."""
+        try:
+            response = self.client.send(request)
+        except NoAnswer as error:
+            if error.trouble == "private_address":
+                raise SendFailed("api_url is a private address", "hold", alarm=True) from None
+            in_doubt = error.left and delivers
+            raise SendFailed(error.trouble, "doubt" if in_doubt else "retry") from None
+        try:
+            return response.status, response.json()
+        except jsontext.NotJson:
+            return response.status, None

@@ -2,8 +2,38 @@
 
 import re
 
+from msgspec.structs import replace
+
+from bot.channels.base import Bubble, Option
+
 # Best first. A space between digits may be inside a reference such as "9300 0012 3456".
 _BREAKS = [re.compile(one) for one in (r"\n\s*\n", r"\n", r"(?<!\d) | (?!\d)", r"\s")]
+_BOLD = re.compile(r"\*\*(.+?)\*\*")
+_HEADING = re.compile(r"^#{1,6} +\*?(.+?)\*?$", re.MULTILINE)
+_LINK = re.compile(r"\[([^\]\[\n]+)\]\((https?://[^\s()]+)\)")
+
+
+def in_parts(bubble: Bubble, text: str, limit: int, asking: int, caption: int) -> list[Bubble]:
+    """`text` stands for the bubble's own. `asking` is the limit of the part with the buttons."""
+    asks = bool(bubble.options or bubble.asks_phone)
+    if bubble.file and not asks and width(text) <= caption:
+        return [Bubble(text, file=bubble.file)]
+    parts = split(text, limit)
+    if parts and asks:
+        parts += split(parts.pop(), asking)
+    first = [Bubble("", file=bubble.file)] if bubble.file else []
+    last = [replace(bubble, text=part, markdown=False, file=None) for part in parts[-1:]]
+    return first + [Bubble(part) for part in parts[:-1]] + last
+
+
+def without_markdown(text: str, bold: str) -> str:
+    """`bold` is the mark that the provider shows as bold, if it has one."""
+    emphasis = rf"{bold}\1{bold}"
+    return _LINK.sub(r"\1: \2", _HEADING.sub(emphasis, _BOLD.sub(emphasis, text)))
+
+
+def numbered(options: list[Option]) -> str:
+    return "\n" + "".join(f"\n{number}. {one.title}" for number, one in enumerate(options, 1))
 
 
 def width(text: str) -> int:

@@ -1,7 +1,7 @@
 """Finding the conversation of a person whose phone and user id may come, go and change."""
 
 from bot.channels.events import IdentityChange, Sender
-from bot.store import conversations
+from bot.store import conversations, files
 from bot.store.conversations import Conversation
 from bot.store.database import Connection
 
@@ -31,6 +31,7 @@ def rekey(db: Connection, channel: str, change: IdentityChange) -> None:
     if newer and newer[0].id != old.id:
         # They wrote from the new number before this notice came.
         conversations.move_history(db, old.id, newer[0].id)
+        files.move(db, old.id, newer[0].id)
         conversations.change_identity(db, old.id, phone=None)
     else:
         conversations.change_identity(db, old.id, address=current.address, phone=current.phone)

@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
-from bot.channels.base import Bubble, Channel, SendFailed
+from bot.channels.base import Bubble, Channel, Outgoing, SendFailed
 from bot.conversation import ownership
 from bot.conversation.state import Reply
 from bot.definition.catalog import Release
 from bot.definition.document import Bot
 from bot.outbound.retry import backoff
-from bot.store import conversations, heartbeats, incidents, messages, outbox
+from bot.store import conversations, files, heartbeats, incidents, messages, outbox
 from bot.store.conversations import Conversation
 from bot.store.database import Connection
 from bot.store.leases import Lease
@@ -100,12 +100,15 @@ def next_to_send(
 def send(lease: Lease, release: Release, channel: Channel[Any], message: Message) -> Ending:
     """For a reply that is on disk as `sending`. Returns the change that records how it went."""
     conversation = lease.conversation
+    outgoing = Outgoing(conversation.address, conversation.phone, bubble_of(message), message.id)
+    if attached := outgoing.bubble.file:
+        outgoing.file = lease.database.read(files.get, attached.id, conversation.id)
+        if not outgoing.file:
+            return lambda db: _record_failure(db, message, SendFailed("the file is gone", "none"))
     lease.check()
     lease.has_answered = True
     try:
-        sent_as = channel.send(
-            conversation.address, conversation.phone, bubble_of(message), message.id
-        )
+        sent_as = channel.send(outgoing)
     except SendFailed as error:
         failure = error
         failure.reason = release.redactor(failure.reason)

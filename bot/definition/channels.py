@@ -35,6 +35,8 @@ class WhatsAppSettings(ChannelSettings):
     api_version: Annotated[str, matching(r"v\d+\.\d+", "Write it like v26.0.")] = "v26.0"
     messaging_account_id: str | None = None
     """Only if the token reaches several messaging accounts on this number."""
+    business_account_id: Annotated[str, matching(r"[0-9]+", "It is all digits.")] | None = None
+    """The WhatsApp Business account's ID, with which the inbox lists its approved templates."""
     test_number: bool = False
     """Meta's test numbers want Mexican and Argentine numbers without their mobile digit."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bot.channels.base import Bubble, Channel
+from bot.channels.base import Channel, Outgoing
 from bot.definition.channels import ChannelSettings
 
 UNPACED = 1_000_000
@@ -21,5 +21,5 @@ def chat_settings(bots: Iterable[str]) -> dict[str, ChannelSettings]:
 
 
 class ChatChannel(Channel[ChannelSettings]):
-    def send(self, address: str, phone: str | None, bubble: Bubble, reference: int) -> None:
+    def send(self, outgoing: Outgoing) -> None:
         return None

@@ -5,15 +5,30 @@ import hmac
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
+from urllib.parse import quote
 
 from bot import jsontext
-from bot.channels.base import Bubble, Channel, Delivery, SendFailed
+from bot.channels.base import (
+    JSON,
+    SEND_SECONDS,
+    Bubble,
+    Channel,
+    Delivery,
+    Listed,
+    Outgoing,
+    ProviderError,
+    SendFailed,
+)
 from bot.channels.events import Event
+from bot.channels.media import TRANSFER_SECONDS, download, is_providers
 from bot.channels.whatsapp import errors, inbound, outbound
 from bot.definition.channels import WhatsAppSettings
-from bot.outbound.client import NoAnswer, Request, Response
+from bot.outbound.client import Request
+from bot.outbound.multipart import multipart
+from bot.store.files import File
 
-SEND_SECONDS = 15
+MEDIA_DOMAINS = ("fbsbx.com", "facebook.com", "whatsapp.net")
+MAX_TEMPLATE_PAGES = 24
 
 
 class WhatsAppChannel(Channel[WhatsAppSettings]):
@@ -37,24 +52,19 @@ class WhatsAppChannel(Channel[WhatsAppSettings]):
     def fit(self, bubble: Bubble) -> list[Bubble]:
         return outbound.fit(bubble)
 
-    def send(self, address: str, phone: str | None, bubble: Bubble, reference: int) -> str | None:
+    def send(self, outgoing: Outgoing) -> str | None:
+        phone, file = outgoing.phone, outgoing.file
         if phone and self.settings.test_number:
             phone = re.sub(r"^(?:(52)1|(54)9)(?=\d{10}$)", r"\1\2", phone)
         # Without the +, Meta may put the business's own country code in front.
-        recipient = {"to": f"+{phone}"} if phone else {"recipient": address}
-        message = {"recipient_type": "individual", **recipient, **outbound.render(bubble)}
-        try:
-            response = self._post(message | {"biz_opaque_callback_data": f"outbox:{reference}"})
-        except NoAnswer as error:
-            if error.trouble == "private_address":
-                raise SendFailed("api_url is a private address", "hold", alarm=True) from None
-            raise SendFailed(error.trouble, "doubt" if error.left else "retry") from None
-        try:
-            body = response.json()
-        except jsontext.NotJson:
-            body = None
-        if response.status != 200:
-            raise errors.failure(response.status, body)
+        message = {"to": f"+{phone}"} if phone else {"recipient": outgoing.address}
+        message["recipient_type"] = "individual"
+        message["biz_opaque_callback_data"] = f"outbox:{outgoing.reference}"
+        if file:
+            message |= outbound.render_file(outgoing.bubble.text, file, self._upload(file))
+        else:
+            message |= outbound.render(outgoing.bubble)
+        body = self._post(message)
         try:
             return str(body["messages"][0]["id"])
         except (TypeError, LookupError):
@@ -62,18 +72,56 @@ class WhatsAppChannel(Channel[WhatsAppSettings]):
 
     def show_typing(self, address: str, provider_id: str) -> None:
         typing = {"status": "read", "message_id": provider_id, "typing_indicator": {"type": "text"}}
-        with contextlib.suppress(NoAnswer):
+        with contextlib.suppress(ProviderError):
             self._post(typing)
 
-    def _post(self, message: dict[str, Any]) -> Response:
+    def fetch_media(self, media: Mapping[str, Any]) -> File:
+        url = str(self._call(quote(str(media["id"]), safe="")).get("url"))
+        if not is_providers(url, self.settings.api_url, *MEDIA_DOMAINS):
+            raise ProviderError("the file is not on one of Meta's hosts")
+        return download(self.client, url, self._credentials, media)
+
+    def check(self) -> str:
+        fields = ("verified_name", "display_phone_number")
+        found = self._call(f"{self.settings.phone_number_id}?fields={','.join(fields)}")
+        return " ".join(str(found[name]) for name in fields if name in found) or self.name
+
+    def templates(self) -> list[Listed]:
+        account, after = self.settings.business_account_id, ""
+        listed: list[Listed] = []
+        for _ in range(MAX_TEMPLATE_PAGES if account else 0):
+            page = self._call(f"{account}/message_templates?status=APPROVED&limit=250{after}")
+            listed += outbound.sendable(page.get("data", []))
+            if "next" not in page.get("paging", {}):
+                break
+            after = "&after=" + quote(page["paging"]["cursors"]["after"], safe="")
+        return listed
+
+    @property
+    def _credentials(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.settings.access_token}"}
+
+    def _upload(self, file: File) -> str:
+        fields = {"messaging_product": "whatsapp", "type": file.mime_type}
+        body = multipart({**fields, "file": (file.name, file.data, file.mime_type)})
+        stored = self._call(f"{self.settings.phone_number_id}/media", *body)
+        if "id" not in stored:
+            raise SendFailed("the upload's answer has no id", "retry")
+        return str(stored["id"])
+
+    def _post(self, message: dict[str, Any]) -> dict[str, Any]:
         settings = self.settings
         message["messaging_product"] = "whatsapp"
         if settings.messaging_account_id:
             message["messaging_account_id"] = settings.messaging_account_id
-        base = f"{settings.api_url.rstrip('/')}/{settings.api_version}"
-        headers = {
-            "Authorization": f"Bearer {settings.access_token}",
-            "Content-Type": "application/json",
-        }
-        url, body = f"{base}/{settings.phone_number_id}/messages", jsontext.dumps(message).encode()
-        return self.client.send(Request("POST", url, headers, body, SEND_SECONDS))
+        return self._call(f"{settings.phone_number_id}/messages", jsontext.dumps(message).encode())
+
+    def _call(self, path: str, body: bytes | None = None, kind: str = JSON) -> dict[str, Any]:
+        url = f"{self.settings.api_url.rstrip('/')}/{self.settings.api_version}/{path}"
+        headers = self._credentials | ({"Content-Type": kind} if body else {})
+        seconds = SEND_SECONDS if kind == JSON else TRANSFER_SECONDS
+        request = Request("POST" if body else "GET", url, headers, body, seconds)
+        status, answer = self.exchange(request, delivers=path.endswith("/messages"))
+        if status != 200:
+            raise errors.failure(status, answer)
+        return answer if isinstance(answer, dict) else {}

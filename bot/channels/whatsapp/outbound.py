@@ -1,38 +1,50 @@
 """Bubbles as the Cloud API wants them."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
-from bot.channels.base import Approved, Bubble, Option
-from bot.channels.splitting import shortened, split, width
+from bot.channels.base import Approved, Bubble, Listed, Option
+from bot.channels.splitting import in_parts, numbered, shortened, width, without_markdown
+from bot.store.files import File
 
 TEXT_LIMIT = 4096
-INTERACTIVE_LIMIT = 1024
+INTERACTIVE_LIMIT = CAPTION_LIMIT = 1024
 MAX_BUTTONS, BUTTON_LIMIT = 3, 20
 ROW_LIMIT, DESCRIPTION_LIMIT = 24, 72
-MARKDOWN = [
-    (re.compile(r"\*\*(.+?)\*\*"), r"*\1*"),
-    (re.compile(r"^#{1,6} +\*?(.+?)\*?$", re.MULTILINE), r"*\1*"),
-    (re.compile(r"\[([^\]\[\n]+)\]\((https?://[^\s()]+)\)"), r"\1: \2"),
-]
+IMAGE_BYTES = 5_000_000
+# Any other file goes as a document.
+MEDIA_KINDS = {"image/jpeg": "image", "image/png": "image", "video/mp4": "video"}
+MEDIA_KINDS |= {f"audio/{name}": "audio" for name in ("aac", "amr", "mpeg", "mp4", "ogg")}
 
 
 def fit(bubble: Bubble) -> list[Bubble]:
     if bubble.template:
         return [bubble]
-    text = bubble.text
-    if bubble.markdown:
-        for pattern, replacement in MARKDOWN:
-            text = pattern.sub(replacement, text)
+    text = without_markdown(bubble.text, bold="*") if bubble.markdown else bubble.text
     if any(width(option.title) > DESCRIPTION_LIMIT for option in bubble.options):
-        text += "\n" + "".join(f"\n{n}. {one.title}" for n, one in enumerate(bubble.options, 1))
-    parts = split(text, TEXT_LIMIT)
-    if parts and (bubble.options or bubble.asks_phone):
-        parts += split(parts.pop(), INTERACTIVE_LIMIT)
-    last = [replace(bubble, text=part, markdown=False) for part in parts[-1:]]
-    return [Bubble(part) for part in parts[:-1]] + last
+        text += numbered(bubble.options)
+    is_audio = bubble.file and MEDIA_KINDS.get(bubble.file.mime_type) == "audio"
+    return in_parts(bubble, text, TEXT_LIMIT, INTERACTIVE_LIMIT, 0 if is_audio else CAPTION_LIMIT)
+
+
+def render_file(caption: str, file: File, media_id: str) -> dict[str, Any]:
+    kind = MEDIA_KINDS.get(file.mime_type, "document")
+    if kind == "image" and len(file.data) > IMAGE_BYTES:
+        kind = "document"
+    media = {"id": media_id} | ({"caption": caption} if caption else {})
+    return {"type": kind, kind: media | ({"filename": file.name} if kind == "document" else {})}
+
+
+def sendable(templates: list[dict[str, Any]]) -> Iterator[Listed]:
+    """Those of Meta's list that need no value but their body's."""
+    for one in templates:
+        parts = {part["type"]: part for part in one.get("components", [])}
+        body = parts.pop("BODY", {}).get("text", "")
+        if parts.get("HEADER", {}).get("format", "TEXT") == "TEXT" and "{{" not in str(parts):
+            names = dict.fromkeys(re.findall(r"\{\{\s*(\w+)\s*\}\}", body))
+            in_order = sorted(names, key=lambda name: int(name) if name.isdecimal() else 0)
+            yield Listed(one["name"], one["language"], body, in_order)
 
 
 def render(bubble: Bubble) -> dict[str, Any]:

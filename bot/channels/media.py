@@ -1,0 +1,58 @@
+"""Files on their way to and from a provider."""
+
+import mimetypes
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from bot.channels.base import Attachment, ProviderError
+from bot.outbound.client import Client, NoAnswer, Request
+from bot.store import files
+from bot.store.database import Connection
+from bot.store.files import MAX_FILE_BYTES, File
+
+TRANSFER_SECONDS = 60
+MAX_NAME_CHARACTERS = 200
+UNKNOWN_TYPE = "application/octet-stream"
+
+
+def attach(db: Connection, conversation_id: int, file: File) -> Attachment:
+    """Stores a file, for a `Bubble` of that conversation."""
+    file = described(file.name, file.mime_type, file.data)
+    return Attachment(files.add(db, conversation_id, file), file.name, file.mime_type)
+
+
+def described(name: Any, mime_type: Any, data: bytes) -> File:
+    """With a name and a type that are fit for a header; either may be missing."""
+    name = re.sub(r"[\x00-\x1f\x7f]", "", re.split(r"[/\\]", str(name or ""))[-1]).strip()
+    kind = str(mime_type or "").partition(";")[0].strip().lower()
+    if kind == UNKNOWN_TYPE or not re.fullmatch(r"[a-z0-9.+-]+/[a-z0-9.+-]+", kind):
+        kind = mimetypes.guess_type(name)[0] or UNKNOWN_TYPE
+    name = name[-MAX_NAME_CHARACTERS:] or "file" + (mimetypes.guess_extension(kind) or "")
+    return File(name, kind, data)
+
+
+def is_providers(url: str, api_url: str, *domains: str) -> bool:
+    """Whether credentials may go there: the API's own origin, or these domains over TLS."""
+    if not (found := re.match(r"(https?)://([A-Za-z0-9.:-]+)/", url)):
+        return False
+    own, (scheme, host) = urlsplit(api_url), found.groups()
+    listed = scheme == "https" and any(f".{host}".endswith(f".{one}") for one in domains)
+    return listed or (scheme, host) == (own.scheme, own.netloc)
+
+
+def download(
+    client: Client, url: str, credentials: Mapping[str, str], media: Mapping[str, Any]
+) -> File:
+    """The client drops the credentials if the provider redirects to another origin."""
+    headers = {"Accept": "*/*", **credentials}
+    try:
+        response = client.send(Request("GET", url, headers, None, TRANSFER_SECONDS, MAX_FILE_BYTES))
+    except NoAnswer as error:
+        too_large = f"the file is larger than {MAX_FILE_BYTES // 1_000_000} MB"
+        raise ProviderError(too_large if error.trouble == "too_large" else error.trouble) from None
+    if response.status != 200:
+        raise ProviderError(f"HTTP {response.status}")
+    mime_type = media.get("mime_type") or response.headers.get("Content-Type")
+    return described(media.get("filename"), mime_type, response.body)
