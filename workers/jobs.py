@@ -3,13 +3,12 @@
 import time
 from contextvars import ContextVar
 
-from workers.crew import Crew
+from workers.crew import MAX_CLAIM, Crew
 
-LOOK_SECONDS = 0.01
-EMPTY_LOOKS = 3
-# A job's bookkeeping costs more than a turn, so under load one job stays for many. It then
-# makes way, and the next job goes to the worker that has waited longest.
-STAY_SECONDS = 0.5
+# A job's bookkeeping costs more than a turn, so one job stays for many. It then makes way,
+# and its successor goes to the worker that has waited longest.
+STAY_SECONDS = 0.8
+FULL_SECONDS = 0.05  # before passing the work on, in case no other worker has room either
 
 current_crew: ContextVar[Crew] = ContextVar("current_crew")
 
@@ -17,11 +16,15 @@ current_crew: ContextVar[Crew] = ContextVar("current_crew")
 def take_turns() -> None:
     crew = current_crew.get()
     wakeup = crew.services.wakeup
-    leave_at, empty = time.monotonic() + STAY_SECONDS, 0
-    while empty < EMPTY_LOOKS and time.monotonic() < leave_at:
+    leave_at, taken = time.monotonic() + STAY_SECONDS, 0
+    while crew.room > 0 and (stay := leave_at - time.monotonic()) > 0:
         found = crew.claim()
-        empty = 0 if found else empty + 1
-        time.sleep(LOOK_SECONDS)
+        taken += found
+        # A full claim may have left more behind, for which nothing will ring.
+        if found < MAX_CLAIM:
+            wakeup.listen(stay)
+    if crew.room <= 0:
+        time.sleep(FULL_SECONDS)
     wakeup.fall_asleep()
-    if crew.claim() or crew.room <= 0:
+    if crew.claim() or taken or crew.room <= 0:
         wakeup.enqueue()

@@ -1,13 +1,19 @@
 """The language model, through Chat Completions. Nothing that it returns is trusted."""
 
+import contextlib
 import logging
+import ssl
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bot import jsontext
 from bot.outbound.retry import backoff
 from config.settings import Settings
+
+if TYPE_CHECKING:
+    from openai import OpenAI
 
 Json = dict[str, Any]
 TRIES = 2
@@ -40,16 +46,10 @@ class Move:
 
 class Model:
     def __init__(self, settings: Settings) -> None:
-        import openai
-
-        assert settings.openai_api_key
+        self._settings = settings
         self._name = settings.openai_model
-        self._client = openai.OpenAI(
-            api_key=settings.openai_api_key.get_secret_value(),
-            base_url=settings.openai_base_url,
-            timeout=settings.model_timeout_s,
-            max_retries=0,
-        )
+        self._trust = ssl.create_default_context()
+        self._idle = [self._new_client()]
         self._timeout = settings.model_timeout_s
         self._failures = 0
         self._rests_until = 0.0
@@ -57,6 +57,30 @@ class Model:
     @property
     def is_resting(self) -> bool:
         return time.monotonic() < self._rests_until
+
+    @contextlib.contextmanager
+    def client(self) -> Iterator["OpenAI"]:
+        """One client for each call in flight: a shared pool scans all its connections per call."""
+        try:
+            client = self._idle.pop()
+        except IndexError:
+            client = self._new_client()
+        try:
+            yield client
+        finally:
+            self._idle.append(client)
+
+    def _new_client(self) -> "OpenAI":
+        import openai
+
+        assert self._settings.openai_api_key
+        return openai.OpenAI(
+            api_key=self._settings.openai_api_key.get_secret_value(),
+            base_url=self._settings.openai_base_url,
+            timeout=self._settings.model_timeout_s,
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(verify=self._trust),
+        )
 
     def ask(self, messages: list[Json], tools: list[Json]) -> Move:
         body = {"model": self._name, "messages": messages, "tools": tools}
@@ -93,8 +117,12 @@ class Model:
         """The SDK's timeout is for each read, so the whole answer gets a deadline here."""
         deadline, chunks, size = time.monotonic() + self._timeout, [], 0
         # `extra_body` skips the SDK's walk over every message and tool, which it does not check.
-        create = self._client.chat.completions.with_streaming_response.create
-        with create(model=self._name, messages=[], extra_body=body) as response:
+        with (
+            self.client() as client,
+            client.chat.completions.with_streaming_response.create(
+                model=self._name, messages=[], extra_body=body
+            ) as response,
+        ):
             for chunk in response.iter_bytes():
                 chunks.append(chunk)
                 size += len(chunk)

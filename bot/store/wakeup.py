@@ -12,9 +12,11 @@ QUEUE = "talcual"
 JOB = "workers.jobs.take_turns"
 # Set while a job is queued or looking for work. It expires in case that job was lost.
 AWAKE = "talcual:awake"
-AWAKE_MS = 2000
+AWAKE_MS = 2500
+# A job that is already running listens here, which is quicker than starting another.
+BELL = "talcual:bell"
 REDIS_SECONDS = 2
-QUIET_SECONDS = 0.01  # a running job looks for work this often anyway
+QUIET_SECONDS = 0.01  # between rings, so that under load one claim takes several conversations
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +38,17 @@ class Wakeup:
         self._wanted.set()
 
     def enqueue(self) -> None:
-        if self.redis.set(AWAKE, 1, nx=True, px=AWAKE_MS):
+        """Rings for the running job, and queues one if there is none."""
+        ring = self.redis.pipeline(transaction=False)
+        ring.lpush(BELL, 1)
+        ring.ltrim(BELL, 0, 0)
+        ring.set(AWAKE, 1, nx=True, px=AWAKE_MS)
+        if ring.execute()[-1]:
             self.queue.enqueue(JOB, result_ttl=0, failure_ttl=3600, job_timeout=-1)
+
+    def listen(self, seconds: float) -> bool:
+        """Whether it rang in that time."""
+        return self.redis.blpop([BELL], max(seconds, QUIET_SECONDS)) is not None
 
     def fall_asleep(self) -> None:
         """The next ring makes a new job. Look for work once more after this."""
