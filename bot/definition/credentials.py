@@ -35,7 +35,7 @@ def _places(data: Any, definition: Definition) -> Iterator[tuple[str, dict[str, 
         holder = data["channels"][name]
         yield from ((name, holder, field) for field in channel.CREDENTIALS if field in holder)
     holders = [(name, data["integrations"][name]) for name in definition.integrations]
-    holders += [(n, data["tools"][n]["request"]) for n, t in definition.tools.items() if t.request]
+    holders += [(n, (data["tools"][n] or {}).get("request") or {}) for n in definition.tools]
     for name, holder in holders:
         headers = holder.get("headers") or {}
         yield from ((name, headers, key) for key in headers if CREDENTIAL_HEADER.search(key))

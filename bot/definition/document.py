@@ -1,11 +1,12 @@
 """The definition: one document for a whole deployment."""
 
-from typing import Annotated
+from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
 from babel import Locale, UnknownLocaleError
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
+from bot.definition import uses
 from bot.definition.channels import AnyChannel
 from bot.definition.fields import Name, OneOrMore, Part, SecretName
 from bot.definition.hours import Hours
@@ -43,6 +44,8 @@ class Bot(Part):
     timezone: Annotated[str, AfterValidator(_timezone)] | None = None
     """By default, the main one of the locale's country."""
     instructions: str = ""
+    staff: bool = False
+    """For the business's own people, in the console's chat. No channel or API key reaches it."""
     tools: OneOrMore[Name] = []
     """The only tools that it may be asked for."""
     preapproved: OneOrMore[Name] = []
@@ -63,3 +66,8 @@ class Definition(Part):
     bots: dict[Name, Bot] = {}
     integrations: dict[Name, Integration] = {}
     tools: dict[Name, Tool] = {}
+
+    @model_validator(mode="after")
+    def _with_builtins(self) -> Self:
+        uses.resolve(self)
+        return self

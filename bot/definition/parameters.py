@@ -6,11 +6,14 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
+from bot import jsontext
 from bot.definition.formats import to_decimal
 from bot.definition.sandbox import as_text
 from bot.definition.tools import Parameter
 
 MAX_VALUE_CHARACTERS = 8192
+MAX_ITEMS = 200
+MAX_DEPTH = 5
 MASK = "••••••"
 EXPECTED = {
     "string": "must be text",
@@ -18,6 +21,9 @@ EXPECTED = {
     "number": "must be a number such as 1250.50",
     "boolean": "must be true or false",
     "date": "must be a date such as 2027-01-31",
+    "list": "must be a list",
+    "object": 'must be an object such as {"key": "value"}',
+    "any": "must be text, a number, true or false",
 }
 
 
@@ -31,11 +37,13 @@ class WrongValues(ValueError):
         self.reasons = reasons
 
 
-def typed(parameter: Parameter, value: Any) -> Any:
+def typed(parameter: Parameter, value: Any, depth: int = 0) -> Any:
     """The value in the parameter's JSON type; a date is ISO text."""
+    if parameter.is_structured or (parameter.type == "any" and isinstance(value, list | dict)):
+        return _structure(parameter, value, depth + 1)
     try:
         text = as_text(value)
-        converted = _convert(parameter.type, text)
+        converted = value if parameter.type == "any" else _convert(parameter.type, text)
     except (ValueError, KeyError):
         raise WrongValue(EXPECTED[parameter.type]) from None
     if len(text) > MAX_VALUE_CHARACTERS:
@@ -61,6 +69,57 @@ def typed_all(parameters: Mapping[str, Parameter], values: Mapping[str, Any]) ->
     if reasons:
         raise WrongValues(reasons)
     return good
+
+
+def _structure(parameter: Parameter, value: Any, depth: int) -> Any:
+    """A form or a chat gives text: JSON, or a list's items between commas."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        try:
+            value = jsontext.loads(value)
+        except jsontext.NotJson:
+            raise WrongValue(EXPECTED[parameter.type]) from None
+    if parameter.type == "list" and isinstance(value, str):
+        value = [item.strip() for item in re.split(r"[,;\n]", value) if item.strip()]
+    elif parameter.type == "list" and not isinstance(value, list):
+        value = [value]
+    elif parameter.type == "object" and not isinstance(value, dict):
+        raise WrongValue(EXPECTED["object"])
+    if len(value) > MAX_ITEMS or depth > MAX_DEPTH:
+        raise WrongValue(f"must have at most {MAX_ITEMS} items and {MAX_DEPTH} levels")
+
+    def part(label: str, shape: Parameter, item: Any) -> Any:
+        try:
+            return typed(shape, item, depth)
+        except WrongValue as error:
+            raise WrongValue(f"has {label}, which {error}") from None
+
+    anything = Parameter(type="any")
+    if isinstance(value, list):
+        shape = parameter.items or (Parameter() if parameter.type == "list" else anything)
+        return [part(f"item {number}", shape, item) for number, item in enumerate(value, 1)]
+    if not (known := parameter.properties):
+        return {k: item if item is None else part(k, anything, item) for k, item in value.items()}
+    given = {key: item for key, item in value.items() if item is not None}
+    if given.keys() - known.keys():
+        raise WrongValue(f"may only have {', '.join(known)}")
+    if missing := [key for key, one in known.items() if one.required and key not in given]:
+        raise WrongValue(f"must have {', '.join(missing)}")
+    return {key: part(key, known[key], item) for key, item in given.items()}
+
+
+def shown(value: Any) -> str:
+    """A value of any shape, for a person to read."""
+    if isinstance(value, dict):
+        return "; ".join(f"{key} = {_shown_inside(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_shown_inside, value))
+    return "∅" if value is None else as_text(value)
+
+
+def _shown_inside(value: Any) -> str:
+    if isinstance(value, str) and re.search(r'[;,="()]', value):
+        return jsontext.dumps(value)  # or one value could pass for two
+    return f"({shown(value)})" if isinstance(value, dict | list) else shown(value)
 
 
 def _convert(kind: str, text: str) -> str | int | bool | Decimal:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from bot.definition import builtins
 from bot.definition.document import Definition
 from bot.definition.fields import LEVELS, Level, placeholder
 from bot.definition.templates import Template, expression, template, templates_in
@@ -59,6 +60,14 @@ class Step:
         return request_of(self.definition, self.tool)
 
     @cached_property
+    def builtin(self) -> builtins.Builtin | None:
+        return builtins.find(self.tool.uses) if self.tool.uses else None
+
+    @cached_property
+    def function(self) -> str | None:
+        return self.builtin.function if self.builtin else None
+
+    @cached_property
     def error_when(self) -> str | None:
         integration = self.definition.integrations.get(self.tool.integration or "", Integration())
         return self.tool.error_when or integration.error_when
@@ -86,6 +95,8 @@ class Step:
     @cached_property
     def unplaced(self) -> list[str]:
         """Parameters that no placeholder of the request uses, which go in its query or body."""
+        if self.builtin:
+            return []
         placed = {name for one in self.sent for name in one.names | one.inputs}
         names = [*self.tool.parameters, *self.tool.auto_parameters]
         return [name for name in names if placed.isdisjoint((name, placeholder(name)))]

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from bot import jsontext
+from bot.definition.builtin_checks import builtin_mistakes
 from bot.definition.document import Definition
 from bot.definition.fields import placeholder
 from bot.definition.mistakes import Mistake, Path
@@ -18,7 +19,7 @@ from bot.definition.tools import HttpRequest, Tool
 
 RESERVED = ("input", "result", "phone", "customer", "now")
 BUILT_IN_TOOLS = ("talk_to_a_person",)
-DECLARING_KEYS = ("parameters", "auto_parameters", "requires", "request", "reply", "sends_code")
+DECLARING_KEYS = "parameters auto_parameters requires request uses reply sends_code".split()
 MANAGED_HEADERS = ("content-length", "transfer-encoding", "host")
 _FIXED_ORIGIN = re.compile(r"https?://[^\s/?#@{}\\]+([/?]|$)")
 
@@ -56,7 +57,9 @@ class ToolChecker:
                 *self._parameters(tool, before),
                 *self._templates(name, tool, before),
             ]
-            if request := request_of(definition, tool):
+            if tool.uses:
+                found += builtin_mistakes(tool)
+            elif request := request_of(definition, tool):
                 found += _request(request)
             yield from (Mistake(("tools", name, *one.path), one.message) for one in found)
 
@@ -64,7 +67,7 @@ class ToolChecker:
         if name in before:
             yield Mistake(("requires",), f"{name} ends up requiring itself. Break the cycle.")
         if name not in self._incomplete and not tool.reply:
-            if not tool.request:
+            if not tool.request and not tool.uses:
                 yield Mistake((), "This tool does nothing. Give it a `request` or a `reply`.")
             elif tool.direct:
                 yield Mistake(("direct",), "A direct tool needs a `reply` to send. Add one.")
@@ -125,7 +128,7 @@ class ToolChecker:
             yield from check(parameter.ask, ("parameters", key, "ask"), shared, barred=hidden)
 
         for index, bubble in enumerate(tool.reply):
-            fields = None if tool.request else shared - inputs
+            fields = None if tool.request or tool.uses else shared - inputs
             yield from check([bubble.text, bubble.values], ("reply", index), fields, barred=hidden)
         yield from check(tool.choose, ("choose",), None, barred=hidden)
         yield from check(tool.on_error, ("on_error",), None, barred=hidden)

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
 from bot.definition.fields import AnyCase, BaseUrl, HeaderName, Level, Name, OneOrMore, Part
 from bot.definition.limits import Limits
@@ -35,8 +35,12 @@ Method = Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE"], BeforeValid
 
 
 class Parameter(Part):
-    type: AnyCase[Literal["string", "integer", "number", "boolean", "date"]] = "string"
+    type: AnyCase[
+        Literal["string", "integer", "number", "boolean", "date", "list", "object", "any"]
+    ] = "string"
     description: str = ""
+    hint: str = ""
+    """More about it, for the model alone."""
     required: bool = False
     enum: list[Text] = []
     pattern: Annotated[str, AfterValidator(_regular_expression)] | None = None
@@ -45,11 +49,19 @@ class Parameter(Part):
     """The question for a missing value."""
     sensitive: bool = False
     """Asked and kept without the model, and stored masked."""
+    items: "Parameter | None" = None
+    """What a list holds; by default, text."""
+    properties: dict[str, "Parameter"] = {}
+    """An object's keys; by default, any."""
+
+    @property
+    def is_structured(self) -> bool:
+        return self.type in ("list", "object")
 
 
 class HttpRequest(Part):
     method: Method = "GET"
-    url: str
+    url: str = ""
     headers: dict[HeaderName, Text] = {}
     body: Any = None
     """A mapping or list, or a string of JSON with placeholders."""
@@ -85,6 +97,8 @@ class Tool(Part):
     auto_parameters: dict[Name, Any] = {}
     """Filled by the server and hidden from the model."""
     request: HttpRequest | None = None
+    uses: str | None = None
+    """A built-in, instead of `request`. `auto_parameters` pin its arguments."""
     effect: AnyCase[Literal["read", "write"]] | None = None
     """By default a GET reads and any other method writes."""
     idempotent: bool = False
@@ -109,6 +123,12 @@ class Tool(Part):
     for_agents: bool = False
     integration: Name | None = None
     cost: Decimal = Field(Decimal(0), ge=0)
+    _pinned: dict[str, Parameter] = PrivateAttr({})
+
+    @property
+    def pinned(self) -> dict[str, Parameter]:
+        """The built-in's arguments that `auto_parameters` fill."""
+        return self._pinned
 
     @property
     def writes(self) -> bool:

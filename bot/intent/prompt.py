@@ -108,8 +108,14 @@ def _schema(parameter: Parameter) -> Json:
     schema: Json = {"type": parameter.type}
     if parameter.type == "date":
         schema = {"type": "string", "format": "date"}
-    if parameter.description:
-        schema["description"] = parameter.description
+    elif parameter.type == "list":
+        schema = {"type": "array", "items": _schema(parameter.items or Parameter())}
+    elif parameter.type == "any":
+        schema = {}
+    elif parameter.properties:
+        schema["properties"] = {name: _schema(one) for name, one in parameter.properties.items()}
+    if description := ". ".join(filter(None, (parameter.description, parameter.hint))):
+        schema["description"] = description
     if parameter.pattern and parameter.type == "string":
         schema["pattern"] = f"^(?:{parameter.pattern})$"
     if parameter.enum:

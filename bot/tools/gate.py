@@ -5,9 +5,10 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from bot.definition.fields import LEVELS, placeholder
-from bot.definition.parameters import MASK
+from bot.definition.parameters import MASK, shown
 from bot.definition.steps import Step
 from bot.definition.templates import evaluate, expression, printed, template
+from bot.tools import functions
 from bot.tools.building import build
 from bot.tools.caller import Caller
 from bot.tools.outcomes import (
@@ -20,7 +21,7 @@ from bot.tools.outcomes import (
     Refused,
 )
 from bot.tools.run import Run
-from bot.tools.scopes import reply_scope, request_scope, shown_scope
+from bot.tools.scopes import arguments_of, reply_scope, request_scope, shown_scope
 
 
 def obstacle(caller: Caller, run: Run, step: Step, remaining: list[Step]) -> Outcome | None:
@@ -46,8 +47,14 @@ def obstacle(caller: Caller, run: Run, step: Step, remaining: list[Step]) -> Out
         return Declined(step.name, "other_account")
     if step.tool.approval == "customer" and step.name in caller.preapproved:
         return None
+    if step.builtin and step.builtin.card:
+        values = functions.named(step.builtin.card)(functions.Job(caller, run, step))
+    else:
+        values = shown_values(caller, run, step)
+    if values is None:
+        return None
     text = step.tool.confirm and template(step.tool.confirm).words(_card_scope(caller, run, step))
-    return NeedsApproval(step.name, step.tool.approval, text, shown_values(caller, run, step))
+    return NeedsApproval(step.name, step.tool.approval, text, values)
 
 
 def is_attempt(step: Step) -> bool:
@@ -57,6 +64,8 @@ def is_attempt(step: Step) -> bool:
 
 def shown_values(caller: Caller, run: Run, step: Step) -> dict[str, str]:
     """The very values that the request will carry, by name, with secrets left out."""
+    if step.builtin:
+        return _shown_arguments(caller, run, step)
     if not step.request:
         return {}
     scope = request_scope(caller, run, step, masked=True)
@@ -76,12 +85,26 @@ def shown_values(caller: Caller, run: Run, step: Step) -> dict[str, str]:
     # Where a value is a parameter's, the parameter's name says more than its place does.
     for name, parameter in step.tool.parameters.items():
         if name in run.inputs and not parameter.sensitive:
-            text = printed(run.inputs[name])
+            text = shown(run.inputs[name])
             if place := next((key for key in (name, *values) if values.get(key) == text), None):
                 del values[place]
             values[name] = text
     return {
         name: value for name, value in values.items() if MASK not in value or name in run.sealed
+    }
+
+
+def _shown_arguments(caller: Caller, run: Run, step: Step) -> dict[str, str]:
+    """A built-in's arguments say more than its request, which may be MIME in Base64."""
+    scope, pinned = request_scope(caller, run, step, masked=True), step.tool.pinned
+    if step.request and not run.sealed:
+        build(step, scope)  # what cannot be sent gets no card
+    values = arguments_of(step, scope)
+    if step.tool.confirm:
+        values |= {name: run.inputs[name] for name in step.tool.parameters if name in run.inputs}
+    return {
+        (name in pinned and pinned[name].description) or name: shown(value)
+        for name, value in values.items()
     }
 
 

@@ -44,6 +44,8 @@ def call(
     started = time.monotonic()
     repeatable = step.tool.idempotent or not step.tool.writes
     request.own_connection = not repeatable
+    if step.tool.writes:
+        request.headers = {"Idempotency-Key": run.keys[step.name], **request.headers}
 
     def attempt() -> Response:
         caller.before_attempt()

@@ -1,12 +1,13 @@
 """Takes a run as far down its chain as it can go."""
 
+import functools
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from bot.definition.steps import Step
 from bot.definition.templates import TemplateError, template
-from bot.tools import codes, gate, http_tool, replies, writing
+from bot.tools import codes, functions, gate, http_tool, replies, writing
 from bot.tools.building import build
 from bot.tools.caller import Caller
 from bot.tools.http_tool import Answer
@@ -135,12 +136,17 @@ class _Chain:
             return self._broken(step, error)
 
     def _perform(self, step: Step) -> Answer | Failed | Unknown:
-        if not step.request:
+        if not step.request and not step.function:
             return Answer({})
+        caller, run = self.caller, self.run
         try:
-            request = build(step, request_scope(self.caller, self.run, step)).request
-            perform = writing.write if step.tool.writes else http_tool.call
-            return perform(self.caller, self.run, step, request)
+            scope = request_scope(caller, run, step)
+            if step.function:
+                call = functools.partial(functions.call, caller, run, step)
+            else:
+                request = build(step, scope).request
+                call = functools.partial(http_tool.call, caller, run, step, request)
+            return writing.write(caller, run, step, call) if step.tool.writes else call()
         except TemplateError as error:
             return self._broken(step, error)
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from bot import jsontext
 from bot.definition.fields import placeholder
-from bot.definition.parameters import MASK
+from bot.definition.parameters import MASK, WrongValue, typed
 from bot.definition.sandbox import PLACE, Omitted
 from bot.definition.steps import Step
-from bot.definition.templates import as_data, template
+from bot.definition.templates import TemplateError, as_data, template
 from bot.tools.caller import Caller
 from bot.tools.run import Run
 
@@ -26,8 +26,16 @@ def request_scope(caller: Caller, run: Run, step: Step, masked: bool = False) ->
     for name in step.parameters:
         _add_input(scope, name, given.get(name, Omitted(name=name)))
     for name, value in step.tool.auto_parameters.items():
-        _add_input(scope, name, filled(value, scope))
+        is_argument = step.builtin and name in step.tool.pinned
+        _add_input(scope, name, _pin(step, name, scope) if is_argument else filled(value, scope))
     return scope
+
+
+def arguments_of(step: Step, scope: Scope) -> dict[str, Any]:
+    """What a built-in is given."""
+    assert step.builtin
+    values = {name: scope["input"][name] for name in step.builtin.tool.get("parameters", {})}
+    return {name: value for name, value in values.items() if not isinstance(value, Omitted)}
 
 
 def shown_scope(caller: Caller, run: Run, step: Step) -> Scope:
@@ -58,6 +66,20 @@ def filled(data: Any, scope: Scope) -> Any:
     if isinstance(data, list):
         return as_data([filled(item, scope) for item in data])
     return data
+
+
+def _pin(step: Step, name: str, scope: Scope) -> Any:
+    source, parameter = step.tool.auto_parameters[name], step.tool.pinned[name]
+    value = Omitted(name=name) if source is None else filled(source, scope)
+    if isinstance(value, Omitted) and not parameter.required:
+        return value
+    try:
+        # An empty pin must not widen a search that it was meant to narrow.
+        if isinstance(value, Omitted) or value is None or not str(value).strip():
+            raise WrongValue("is empty")
+        return value if MASK in str(value) else typed(parameter, value)
+    except WrongValue as error:
+        raise TemplateError(f"{name} {error}") from None
 
 
 def _shared(caller: Caller, run: Run, step: Step) -> Scope:

@@ -1,12 +1,11 @@
 """Performing a write at most once."""
 
 import uuid
+from collections.abc import Callable
 
 import msgspec
 
 from bot.definition.steps import Step
-from bot.outbound.client import Request
-from bot.tools import http_tool
 from bot.tools.caller import Caller
 from bot.tools.gate import shown_values
 from bot.tools.http_tool import Answer
@@ -14,7 +13,10 @@ from bot.tools.outcomes import Failed, Unknown
 from bot.tools.run import Run
 
 
-def write(caller: Caller, run: Run, step: Step, request: Request) -> Answer | Failed | Unknown:
+def write(
+    caller: Caller, run: Run, step: Step, call: Callable[[bool], Answer | Failed | Unknown]
+) -> Answer | Failed | Unknown:
+    """`call` is told whether an attempt before a crash may already have taken effect."""
     journal = caller.journal
     resumed = step.name in run.keys
     if resumed:
@@ -36,8 +38,7 @@ def write(caller: Caller, run: Run, step: Step, request: Request) -> Answer | Fa
             return Unknown(step.name)
 
     key = run.keys[step.name]
-    request.headers = {"Idempotency-Key": key, **request.headers}
-    answer = http_tool.call(caller, run, step, request, resumed)
+    answer = call(resumed)
     if isinstance(answer, Unknown):
         journal.give_up(key, step.name, caller.trace[-1].error or "")
     else:

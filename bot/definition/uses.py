@@ -1,0 +1,56 @@
+"""Fills in what `uses:` stands for, so that all that follows sees ordinary tools."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from bot.definition import builtins
+from bot.definition.tools import Tool
+
+if TYPE_CHECKING:
+    from bot.definition.document import Bot, Definition
+
+
+def resolve(definition: "Definition") -> None:
+    """What names no built-in is left as it is, for the checks to report."""
+    for name, tool in definition.tools.items():
+        if tool.uses and builtins.find(tool.uses):
+            bots = [bot for bot in definition.bots.values() if name in reach(definition, bot)]
+            definition.tools[name] = _tool(definition, tool, bots)
+
+
+def reach(definition: "Definition", bot: "Bot") -> set[str]:
+    """Every tool that a conversation with the bot can cause to run."""
+    found: set[str] = set()
+    waiting = [*bot.tools, *bot.verify_with]
+    while waiting:
+        if (name := waiting.pop()) not in found and name in definition.tools:
+            found.add(name)
+            waiting += definition.tools[name].requires
+    return found
+
+
+def _tool(definition: "Definition", tool: Tool, bots: list["Bot"]) -> Tool:
+    assert tool.uses
+    builtin = builtins.find(tool.uses, _language([*bots, *definition.bots.values()]))
+    assert builtin
+    base = dict(builtin.tool)
+    arguments = base.get("parameters", {})
+    base["parameters"] = {
+        name: one for name, one in arguments.items() if name not in tool.auto_parameters
+    }
+    if all(bot.staff for bot in bots):
+        base["on_error"] = base.get("on_error", {}) | builtin.explains
+    written: dict[str, Any] = tool.model_dump(exclude_unset=True)
+    resolved = Tool.model_validate(builtins.merged(base, written))
+    resolved._pinned = Tool.model_validate(
+        {
+            "parameters": {
+                name: arguments[name] for name in tool.auto_parameters if name in arguments
+            }
+        }
+    ).parameters
+    return resolved
+
+
+def _language(bots: Iterable["Bot"]) -> str:
+    return next((bot.locale.partition("_")[0] for bot in bots), "es")

@@ -1,0 +1,1 @@
+"""Built-in tools that need code. Each module is imported when its tool first runs."""
