@@ -45,7 +45,7 @@ class Job:
         return self.caller.journal.lease.conversation
 
     def failure(self, key: str, reason: str, definite: bool = True, **fields: Any) -> Stopped:
-        """To raise when nothing was changed. `key` picks the `on_error` text, which sees `fields`."""
+        """To raise when nothing was changed. The `on_error` text of `key` sees `fields`."""
         failed = Failed(self.step.name, key, reason, definite)
         failed.text = http_tool.error_text(self.caller, self.run, self.step, failed, fields)
         return Stopped(failed)
