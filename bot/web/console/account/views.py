@@ -1,0 +1,130 @@
+import re
+
+from flask import abort, current_app, flash, g, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug import Response
+
+from bot.store import audit, people
+from bot.store.database import Connection
+from bot.web import passwords, staff
+from bot.web.console.account import section
+from bot.web.console.frame import ANYONE, LANGUAGES, ROLES, allow, may, services, t
+
+THROTTLE_MINUTES = 15
+# The first limit stops a guesser without locking the real person out; the second, many guessers.
+ATTEMPTS_FROM_ONE_ADDRESS, ATTEMPTS_AT_ONE_NAME = 5, 30
+YEAR_SECONDS = 365 * 24 * 3600
+
+
+@section.get("/")
+@allow(*ROLES)
+def home() -> ResponseReturnValue:
+    menu = current_app.extensions["menu"]
+    return redirect(
+        url_for(next((item.endpoint for item in menu if may(item.endpoint)), ".profile"))
+    )
+
+
+@section.route("/login", methods=["GET", "POST"])
+@allow(ANYONE)
+def login() -> ResponseReturnValue:
+    if request.method != "POST":
+        return _login_page()
+    name = staff.plain(request.form.get("name", ""))
+    if refusal := _check_password(name, request.form.get("password", "")):
+        return _login_page(refusal[0]), refusal[1]
+    return _enter(name)
+
+
+@section.route("/login/<token>", methods=["GET", "POST"])
+@allow(ANYONE)
+def link(token: str) -> ResponseReturnValue:
+    """Only a POST spends it, since chat programs and mail scanners open links."""
+    if request.method != "POST":
+        return _onward() if g.person else render_template("account/login.html", by_link=True)
+    if name := services.database.write(people.spend, token, is_link=True):
+        return _enter(name)
+    flash(t("link_spent"), "warning")
+    return redirect(url_for(".login", next=request.args.get("next")))
+
+
+@section.post("/logout")
+@allow(*ROLES)
+def logout() -> ResponseReturnValue:
+    services.database.write(people.spend, session["login"])
+    session.clear()
+    response = redirect(url_for(".login"))
+    response.headers["Clear-Site-Data"] = '"storage"'  # drafts
+    return response
+
+
+@section.route("/account", methods=["GET", "POST"])
+@allow(*ROLES)
+def profile() -> ResponseReturnValue:
+    if request.method != "POST":
+        return render_template("account/profile.html")
+    name = g.person.name
+    if refusal := _check_password(name, request.form.get("current", "")):
+        return render_template("account/profile.html", mistake=refusal[0]), refusal[1]
+    try:
+        staff.set_password(services.database, name, name, request.form.get("password", ""))
+    except staff.Refused as refused:
+        return render_template("account/profile.html", mistake=refused.text(g.language)), 400
+    session["login"] = services.database.write(people.log_in, name)
+    flash(t("password_changed"))
+    return redirect(url_for(".profile"))
+
+
+@section.post("/language")
+@allow(ANYONE)
+def language() -> ResponseReturnValue:
+    if (chosen := request.form.get("language", "")) not in LANGUAGES:
+        abort(400)
+    response = _onward()
+    response.set_cookie("language", chosen, YEAR_SECONDS, httponly=True, samesite="Lax")
+    return response
+
+
+def _check_password(name: str, password: str) -> tuple[str, int] | None:
+    """Why not, and the status. An attempt counts before it is checked, so a burst gains nothing."""
+    from_here, at_name = f"{request.remote_addr} {name}", f"anywhere {name}"
+
+    def may_try(db: Connection) -> bool:
+        seconds = 60 * THROTTLE_MINUTES
+        return (
+            people.count_attempt(db, from_here, seconds) <= ATTEMPTS_FROM_ONE_ADDRESS
+            and people.count_attempt(db, at_name, seconds) <= ATTEMPTS_AT_ONE_NAME
+        )
+
+    if not services.database.write(may_try):
+        return t("throttled", minutes=THROTTLE_MINUTES), 429
+    person = services.database.read(people.get, name)
+    if not passwords.matches(person and person.password_hash, password):
+        return t("wrong_password"), 401
+    # Whoever changed the password while this one was being checked wins.
+    if services.database.read(people.get, name) != person:
+        return t("wrong_password"), 401
+    services.database.write(people.forget_attempts, from_here, at_name)
+    return None
+
+
+def _enter(name: str) -> Response:
+    def log_in(db: Connection) -> str:
+        audit.record(db, name, "person.login")
+        return people.log_in(db, name)
+
+    # The CSRF token stays, so that a tab whose login ran out can still send its draft.
+    session["login"] = services.database.write(log_in)
+    session.permanent = True
+    return _onward()
+
+
+def _onward() -> Response:
+    wanted = request.args.get("next", "")
+    is_ours = re.fullmatch(r"/(?![/\\])[^\x00-\x1f\x7f]*", wanted)
+    return redirect(wanted if is_ours else url_for(".home"))
+
+
+def _login_page(mistake: str = "") -> str:
+    is_new = not services.database.read(people.everyone)
+    return render_template("account/login.html", mistake=mistake, is_new=is_new)

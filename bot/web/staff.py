@@ -1,0 +1,125 @@
+"""Changing who has access, from the terminal or the console. `by` is who does it."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Sequence
+from importlib import resources
+
+from bot.conversation.services import Services
+from bot.store import api_keys, audit, people
+from bot.store.database import Connection, Database
+from bot.web import passwords
+from config.settings import SetupError
+
+_REASONS = tomllib.loads(resources.files("bot.web").joinpath("staff.toml").read_text("utf-8"))
+
+
+class Refused(SetupError):
+    def __init__(self, reason: str, **values: object) -> None:
+        self.reason, self.values = reason, values
+        super().__init__(self.text("en"))
+
+    def text(self, language: str) -> str:
+        return str(_REASONS[self.reason][language].format(**self.values))
+
+
+def plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def add(database: Database, by: str, name: str, role: str, password: str) -> None:
+    name, password_hash = _checked_name(name), _checked_hash(password)
+
+    def change(db: Connection) -> None:
+        if not people.add(db, name, role, password_hash):
+            raise Refused("taken", name=name)
+        audit.record(db, by, "person.add", name, role=role)
+
+    database.write(change)
+
+
+def set_password(database: Database, by: str, name: str, password: str) -> None:
+    password_hash = _checked_hash(password)
+
+    def change(db: Connection) -> None:
+        if not people.change(db, name, password_hash=password_hash):
+            raise Refused("unknown", name=name)
+        audit.record(db, by, "person.password", name)
+
+    database.write(change)
+
+
+def set_role(db: Connection, by: str, name: str, role: str) -> None:
+    if role != "admin":
+        _keep_an_admin(db, name)
+    if not people.change(db, name, role=role):
+        raise Refused("unknown", name=name)
+    audit.record(db, by, "person.role", name, role=role)
+
+
+def remove(db: Connection, by: str, name: str) -> None:
+    _keep_an_admin(db, name)
+    if not people.remove(db, name):
+        raise Refused("unknown", name=name)
+    audit.record(db, by, "person.remove", name)
+
+
+def new_link(db: Connection, by: str, name: str) -> str:
+    """The path of a link that logs `name` in once."""
+    if not people.get(db, name):
+        raise Refused("unknown", name=name)
+    audit.record(db, by, "person.link", name)
+    return f"/login/{people.log_in(db, name, is_link=True)}"
+
+
+def create_key(
+    services: Services,
+    by: str,
+    name: str,
+    scopes: Sequence[str],
+    tools: Sequence[str],
+    runs_writes: bool,
+) -> str:
+    name = _checked_name(name)
+    scopes = sorted({*scopes, *(["tools"] if tools else [])})
+    if not scopes or not set(scopes) <= set(api_keys.SCOPES):
+        raise Refused("no_scope")
+    if "tools" in scopes and not tools:
+        raise Refused("no_tools")
+    if unknown := set(tools) - set(services.catalog.live().steps):
+        raise Refused("unknown", name=", ".join(sorted(unknown)))
+
+    def change(db: Connection) -> str:
+        if not (token := api_keys.create(db, name, scopes, tools, runs_writes)):
+            raise Refused("taken", name=name)
+        audit.record(
+            db, by, "key.create", name, scopes=scopes, tools=tools, runs_writes=runs_writes
+        )
+        return token
+
+    return services.database.write(change)
+
+
+def revoke_key(db: Connection, by: str, name: str) -> None:
+    if not api_keys.revoke(db, name):
+        raise Refused("unknown", name=name)
+    audit.record(db, by, "key.revoke", name)
+
+
+def _keep_an_admin(db: Connection, leaving: str) -> None:
+    if people.lock_admins(db) == [leaving]:
+        raise Refused("last_admin", name=leaving)
+
+
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.@+ -]{0,79}", plain(name)):
+        raise Refused("bad_name")
+    return plain(name)
+
+
+def _checked_hash(password: str) -> str:
+    least, most = passwords.MIN_CHARACTERS, passwords.MAX_CHARACTERS
+    if not least <= len(password) <= most:
+        raise Refused("bad_password", least=least, most=most)
+    return passwords.hashed(password)
