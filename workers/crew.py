@@ -34,7 +34,8 @@ class Crew:
 
     @property
     def room(self) -> int:
-        return 0 if self.is_closing else self.services.settings.turns_per_worker - self.load
+        at_work = self.load - self.services.guard.queued
+        return 0 if self.is_closing else self.services.settings.turns_per_worker - at_work
 
     def claim(self) -> int:
         """Starts as many due conversations as there is room for, and returns their number."""

@@ -39,4 +39,5 @@ def _is_ready(crew: Crew) -> bool:
 def _beat(crew: Crew) -> None:
     database = crew.services.database
     database.write(heartbeats.beat, "worker", crew.load)
-    crew.services.pace.workers = max(1, len(database.read(heartbeats.alive, "worker")))
+    workers = max(1, len(database.read(heartbeats.alive, "worker")))
+    crew.services.pace.workers = crew.services.guard.workers = workers

@@ -21,6 +21,7 @@ from bot.conversation.services import Services
 from bot.store import heartbeats
 from bot.store.wakeup import QUEUE
 from workers import jobs
+from workers.chores import CHORES, repeat_forever
 from workers.crew import Crew
 from workers.sweeper import sweep_forever
 
@@ -63,6 +64,7 @@ def run(services: Services) -> None:
     _ = services.wakeup, services.model  # neither a bad setting nor a slow import waits for a turn
     gc.freeze()
     listener, sweeper = gevent.spawn(_listen_until_stopped, crew), gevent.spawn(sweep_forever, crew)
+    chores = [gevent.spawn(repeat_forever, services, chore) for chore in CHORES]
     stop.wait()
     crew.is_closing = True
     with _at_work:
@@ -70,7 +72,7 @@ def run(services: Services) -> None:
     with contextlib.suppress(*services.database.errors):
         services.database.write(heartbeats.leave, "worker")
     crew.drain(DRAIN_SECONDS)
-    sweeper.kill()
+    gevent.killall([sweeper, *chores])
 
 
 def _listen_until_stopped(crew: Crew) -> None:

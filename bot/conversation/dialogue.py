@@ -47,6 +47,10 @@ def _decide(turn: Turn) -> None:
     if not ownership.bot_may_answer(turn.lease.conversation, turn.bot, time.time()):
         _stay_quiet(turn)
         return
+    if turn.services.guard.is_stopped("bot", turn.bot_name):
+        _stay_quiet(turn)
+        handoff.hand_over(turn, "stopped")
+        return
     _drop_stale_errands(turn, first)
     if first.kind in ALONE:
         turn.take([first])

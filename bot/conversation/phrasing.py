@@ -15,7 +15,12 @@ from bot.tools.outcomes import (
 )
 
 # Failures that have a built-in text of their own.
-EXPLAINED = {"not_found": "not_found", "404": "not_found", "expired": "expired"}
+EXPLAINED = {
+    "not_found": "not_found",
+    "404": "not_found",
+    "expired": "expired",
+    "unavailable": "unavailable",
+}
 
 
 def result_bubbles(texts: Texts, step: Step, done: Done) -> list[Bubble]:

@@ -10,6 +10,7 @@ from bot.definition.catalog import Catalog
 from bot.outbound.client import Client
 from bot.store.database import Database
 from bot.store.vault import Vault
+from bot.tools.guard import Guard
 from config.settings import Settings, SetupError
 
 if TYPE_CHECKING:
@@ -25,12 +26,13 @@ class Services:
         self.catalog = Catalog(self.database, self.vault)
         self.client = Client(settings.private_hosts)
         self.pace = Pace()
+        self.guard = Guard(self.database, self.catalog, settings.turns_per_worker)
 
     @cached_property
     def model(self) -> "Model | None":
         from bot.intent.model import Model
 
-        return Model(self.settings) if self.settings.openai_api_key else None
+        return Model(self.settings, self.guard) if self.settings.openai_api_key else None
 
     @cached_property
     def wakeup(self) -> "Wakeup":

@@ -99,6 +99,7 @@ class Turn:
             self.release,
             self.services.client,
             self.services.vault,
+            self.services.guard,
             Journal(self.lease, checkpoint),
             self.texts.place,
             phones.normalised(phone) if phone else None,

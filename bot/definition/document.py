@@ -10,6 +10,7 @@ from bot.definition import uses
 from bot.definition.channels import AnyChannel
 from bot.definition.fields import Name, OneOrMore, Part, SecretName
 from bot.definition.hours import Hours
+from bot.definition.limits import ModelLimits
 from bot.definition.tools import Integration, Tool
 
 # Where a country's clock is not plain from CLDR, which lists all its zones.
@@ -66,6 +67,7 @@ class Definition(Part):
     bots: dict[Name, Bot] = {}
     integrations: dict[Name, Integration] = {}
     tools: dict[Name, Tool] = {}
+    model: ModelLimits = Field(default_factory=ModelLimits)
 
     @model_validator(mode="after")
     def _with_builtins(self) -> Self:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from bot import jsontext
 from bot.outbound.retry import backoff
+from bot.tools.guard import Barred, Bill, Guard
 from config.settings import Settings
 
 if TYPE_CHECKING:
@@ -45,8 +46,9 @@ class Move:
 
 
 class Model:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, guard: Guard) -> None:
         self._settings = settings
+        self._guard = guard
         self._name = settings.openai_model
         self._trust = ssl.create_default_context()
         self._idle = [self._new_client()]
@@ -85,7 +87,11 @@ class Model:
     def ask(self, messages: list[Json], tools: list[Json]) -> Move:
         body = {"model": self._name, "messages": messages, "tools": tools}
         try:
-            move = _move(self._complete(body))
+            with self._guard.model(len(jsontext.dumps(body).encode())) as bill:
+                move = _move(self._complete(body), bill)
+        except Barred as why:
+            self._rests_until = time.monotonic() + REST_SECONDS
+            raise ModelFailed(str(why)) from None
         except ModelFailed as error:
             log.warning("the model failed: %s", error)
             raise
@@ -131,7 +137,7 @@ class Model:
         return b"".join(chunks).decode(errors="replace")
 
 
-def _move(answer: str) -> Move:
+def _move(answer: str, bill: Bill) -> Move:
     try:
         body = jsontext.loads(answer)
         choice = body["choices"][0]
@@ -141,14 +147,17 @@ def _move(answer: str) -> Move:
             for call in (message.get("tool_calls") or [])[:MAX_CALLS]
         ]
         text = (message.get("content") or "").strip()
-        tokens = int((body.get("usage") or {}).get("total_tokens") or 0)
+        used = body.get("usage") or {}
+        tokens = min(int(used.get("total_tokens") or 0), 10**8)
+        sent = min(int(used.get("prompt_tokens") or 0), tokens)
+        bill.tokens(sent, tokens - sent)
     except (ValueError, TypeError, LookupError, AttributeError):
         raise ModelFailed("the answer is not a chat completion") from None
     if not calls and (choice.get("finish_reason") == "length" or len(text) > MAX_TEXT_CHARACTERS):
         raise ModelFailed("the answer is too long")
     if not calls and (not text or text.startswith(("{", "[{", "<", "```"))):
         raise ModelFailed("the answer is not words for a customer")
-    return Move(text, calls, min(tokens, 10**8))
+    return Move(text, calls, tokens)
 
 
 def _arguments(function: Json) -> str:

@@ -4,12 +4,14 @@ import logging
 import time
 from typing import Any, Literal
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from bot.store.prepared import insert_for
 from bot.store.tables import incidents
 
-Kind = Literal["failed_turn", "failed_send", "unknown_write", "unreadable_item", "channel_alarm"]
+DeadLetter = Literal["failed_turn", "failed_send", "unknown_write", "unreadable_item"]
+Alarm = Literal["channel_alarm", "breaker_open", "quota_warning", "quota_spent", "backlog"]
+Kind = DeadLetter | Alarm
 log = logging.getLogger(__name__)
 
 
@@ -21,6 +23,11 @@ def report(
     statement = insert_for(db.dialect)(incidents).on_conflict_do_nothing().returning(incidents.c.id)
     if added := db.scalar(statement.values(**row, detail=detail, created_at=time.time())):
         log.warning("incident %s: %s", added, kind, extra={"conversation": conversation_id})
+
+
+def settle(db: Connection, kind: Kind, reference: str) -> None:
+    still_open = update(incidents).filter_by(kind=kind, reference=reference, settled_at=None)
+    db.execute(still_open.values(settled_at=time.time()))
 
 
 def unsettled(db: Connection) -> list[Any]:

@@ -8,6 +8,7 @@ from bot.definition.formats import Place
 from bot.outbound.client import Client
 from bot.store.vault import Vault
 from bot.tools.access import Access
+from bot.tools.guard import Guard
 from bot.tools.journal import Journal
 from bot.tools.run import StepTrace
 
@@ -17,6 +18,7 @@ class Caller:
     release: Release
     client: Client
     vault: Vault
+    guard: Guard
     journal: Journal
     place: Place
     phone: str | None

@@ -10,6 +10,7 @@ from bot.definition.templates import TemplateError, template
 from bot.tools import codes, functions, gate, http_tool, replies, writing
 from bot.tools.building import build
 from bot.tools.caller import Caller
+from bot.tools.guard import Barred
 from bot.tools.http_tool import Answer
 from bot.tools.outcomes import (
     Declined,
@@ -136,6 +137,14 @@ class _Chain:
             return self._broken(step, error)
 
     def _perform(self, step: Step) -> Answer | Failed | Unknown:
+        customer = self.caller.journal.lease.id
+        try:
+            return self.caller.guard.tool(step, self.run, customer, lambda: self._call(step))
+        except Barred as why:
+            self.caller.trace.append(StepTrace(step.name, 0, [], str(why)))
+            return Failed(step.name, "unavailable", str(why))
+
+    def _call(self, step: Step) -> Answer | Failed | Unknown:
         if not step.request and not step.function:
             return Answer({})
         caller, run = self.caller, self.run

@@ -1,0 +1,31 @@
+"""Stop switches, usage, rolled-up figures and chores."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "ops"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "switches",
+        sa.Column("kind", sa.Text(), primary_key=True),
+        sa.Column("name", sa.Text(), primary_key=True),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+    )
+    op.create_table(
+        "usage",
+        sa.Column("account", sa.Text(), primary_key=True),
+        sa.Column("month", sa.Text(), primary_key=True),
+        sa.Column("calls", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("spent", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("warned", sa.Integer(), server_default="0", nullable=False),
+    )
+    op.create_table(
+        "chores",
+        sa.Column("name", sa.Text(), primary_key=True),
+        sa.Column("due_at", sa.Double(), server_default="0", nullable=False),
+        sa.Column("place", sa.Text(), server_default="", nullable=False),
+    )

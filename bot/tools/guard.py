@@ -1,0 +1,147 @@
+"""Every outside call of a tool or the model passes here: switches, breakers, caps and quotas."""
+
+import contextlib
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TypeVar
+
+from bot.definition.catalog import FRESH_SECONDS, Catalog
+from bot.definition.limits import Allowance, Limits, ModelLimits
+from bot.definition.steps import Step
+from bot.store import incidents, switches, usage
+from bot.store.database import Database
+from bot.tools.breaker import Breaker
+from bot.tools.lanes import Lane
+from bot.tools.outcomes import Failed, Unknown
+from bot.tools.run import Run
+
+T = TypeVar("T")
+DEFAULT_SHARE = 0.8  # of a worker's turns, that one API may hold
+QUEUE_PER_TURN = 4
+ANSWER_TOKENS = 16_000  # set aside until the model says what it used
+
+
+class Barred(Exception):
+    """The call was not made; the message says why."""
+
+
+@dataclass
+class Bill:
+    limits: ModelLimits
+    cost: Decimal = Decimal(0)
+
+    def tokens(self, sent: int, received: int) -> None:
+        self.cost = (sent * self.limits.input_price + received * self.limits.output_price) / 10**6
+
+
+class Guard:
+    def __init__(self, database: Database, catalog: Catalog, turns_per_worker: int) -> None:
+        self.workers = 1
+        self._database, self._catalog, self._turns = database, catalog, turns_per_worker
+        self._breakers: defaultdict[str, Breaker] = defaultdict(Breaker)
+        self._lanes: defaultdict[str, Lane] = defaultdict(Lane)
+        self._stopped: Collection[tuple[str, str]] = ()
+        self._checked_at = float("-inf")
+
+    @property
+    def queued(self) -> int:
+        """Calls that wait behind a cap. Their turns leave their room to other customers."""
+        return sum(len(lane.queue) for lane in self._lanes.values())
+
+    def is_stopped(self, kind: switches.Kind, name: str) -> bool:
+        if time.monotonic() - self._checked_at > FRESH_SECONDS:
+            self.refresh()
+        return (kind, name) in self._stopped
+
+    def refresh(self) -> None:
+        self._stopped = self._database.read(switches.stopped)
+        self._checked_at = time.monotonic()
+
+    def tool(self, step: Step, run: Run, customer: int, perform: Callable[[], T]) -> T:
+        """Raises `Barred` before `perform`, and so before a write is journalled."""
+        if step.name in run.keys:
+            return perform()  # a write that has begun is seen through, or it would stay in doubt
+        limits, account = self._limits(step), step.tool.integration or ""
+        self._check_switch(step, limits)
+        if not self._breakers[step.name].allows():
+            raise Barred("its API is failing for many customers")
+        lane = self._lanes[account or _host(step)]
+        if not lane.enter(self._width(limits), QUEUE_PER_TURN * self._turns):
+            raise Barred("too many calls are in flight")
+        try:
+            self._check_switch(step, limits)  # it may have been thrown during the wait
+            month = self._charge(account, limits, step.tool.cost) if limits else None
+            answer = perform()
+        finally:
+            lane.leave()
+        if _was_called(step, run, answer):
+            self._observe(step, customer, answer)
+        elif month:
+            self._database.write(usage.adjust, account, month, -1, -step.tool.cost)
+        return answer
+
+    @contextlib.contextmanager
+    def model(self, prompt_bytes: int) -> Iterator[Bill]:
+        """Sets aside the most that the call should cost, until the bill is told what it did."""
+        limits = self._catalog.live().definition.model
+        bill = Bill(limits)
+        bill.tokens(prompt_bytes, ANSWER_TOKENS)
+        reserved, bill.cost = bill.cost, Decimal(0)
+        month = self._charge(usage.MODEL, limits, reserved)
+        try:
+            yield bill
+        finally:
+            if month and bill.cost != reserved:
+                self._database.write(usage.adjust, usage.MODEL, month, 0, bill.cost - reserved)
+
+    def _limits(self, step: Step) -> Limits | None:
+        """Today's, even for a request that began on an earlier version."""
+        name = step.tool.integration or ""
+        live = self._catalog.live().definition.integrations
+        return live.get(name) or step.definition.integrations.get(name)
+
+    def _check_switch(self, step: Step, limits: Limits | None) -> None:
+        if self.is_stopped("tool", step.name):
+            raise Barred("the tool is stopped")
+        if limits and limits.max_in_flight == 0:
+            raise Barred("max_in_flight is 0")
+
+    def _width(self, limits: Limits | None) -> int:
+        if limits and limits.max_in_flight:
+            return max(1, limits.max_in_flight // self.workers)
+        return max(1, int(DEFAULT_SHARE * self._turns))
+
+    def _charge(self, account: str, limits: Allowance, cost: Decimal) -> str | None:
+        """Returns the month, if there was anything to count."""
+        quota, cap = limits.monthly_calls, limits.monthly_spend
+        if quota is None and cap is None and not cost:
+            return None
+        if 0 in (quota, cap):
+            raise Barred("its monthly limit is 0")
+        month = usage.this_month()
+        if not self._database.write(usage.take, account, month, cost, quota, cap):
+            raise Barred("its monthly limit is spent")
+        return month
+
+    def _observe(self, step: Step, customer: int, answer: object) -> None:
+        breaker = self._breakers[step.name]
+        if isinstance(answer, Unknown) or (isinstance(answer, Failed) and not answer.definite):
+            if breaker.failed(customer):
+                why = answer.reason if isinstance(answer, Failed) else "no answer"
+                self._database.write(incidents.report, "breaker_open", step.name, why=why)
+        elif breaker.succeeded():
+            self._database.write(incidents.settle, "breaker_open", step.name)
+
+
+def _was_called(step: Step, run: Run, answer: object) -> bool:
+    """Not if the request could not be built, or if the journal blocked it."""
+    if isinstance(answer, Failed):
+        return answer.key != "template"
+    return not isinstance(answer, Unknown) or step.name in run.keys
+
+
+def _host(step: Step) -> str:
+    return "/".join(step.request.url.partition("?")[0].split("/")[:3]) if step.request else ""

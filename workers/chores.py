@@ -1,0 +1,37 @@
+"""Periodic work. Each chore has its own greenlet, so a slow one delays no other and no lease."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bot.conversation.services import Services
+from bot.store import chores
+
+LONGEST_NAP_SECONDS = 60
+BREATH_SECONDS = 0.05
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Chore:
+    name: str
+    seconds: float
+    do: Callable[[Services], bool | None]  # one short batch; True if there is more to do
+    # One worker a period. That saves work and is no lock: a long run can overlap the next.
+    alone: bool = True
+
+
+CHORES: list[Chore] = []
+
+
+def repeat_forever(services: Services, chore: Chore) -> None:
+    while True:
+        time.sleep(min(chore.seconds, LONGEST_NAP_SECONDS))
+        try:
+            if not chore.alone or services.database.write(chores.take, chore.name, chore.seconds):
+                while chore.do(services):
+                    time.sleep(BREATH_SECONDS)
+        except Exception:
+            log.exception("the chore %s failed", chore.name)
