@@ -13,6 +13,7 @@ COMMANDS = {
     "serve": ("serving", "Run and supervise the web process, workers and queue."),
     "chat": ("chatting", "Talk to a bot in the terminal."),
     "tool": ("tools", "Run a tool and show each step."),
+    "knowledge": ("knowledge", "Add, list, remove and search a bot's documents."),
     "secrets": ("secrets", "Set, list, delete and re-encrypt secrets."),
     "migrate": ("database", "Create or upgrade the database."),
 }

@@ -15,6 +15,7 @@ from config.settings import Settings, SetupError
 
 if TYPE_CHECKING:
     from bot.intent.model import Model
+    from bot.knowledge.library import Library
     from bot.store.wakeup import Wakeup
 
 
@@ -33,6 +34,12 @@ class Services:
         from bot.intent.model import Model
 
         return Model(self.settings, self.guard) if self.settings.openai_api_key else None
+
+    @cached_property
+    def library(self) -> "Library":
+        from bot.knowledge.library import Library
+
+        return Library(self.database, self.settings.data_folder() / "knowledge")
 
     @cached_property
     def wakeup(self) -> "Wakeup":

@@ -1,0 +1,73 @@
+"""A document cut into pieces that can each be shown as an answer."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from bot.documents.text import Unreadable
+
+PASSAGE_CHARACTERS = 900
+PLACE_CHARACTERS = 200
+MAX_CHARACTERS = 20_000_000
+# Coarsest first. A space between digits may be inside one number, so it is the last resort.
+_SEAMS = [
+    (re.compile(pattern), glue)
+    for pattern, glue in (
+        (r"\n\n", "\n\n"),
+        (r"(?<=[.!?:])\n", "\n"),
+        (r"(?<=\D[.!?]) ", " "),
+        (r"\n", "\n"),
+        (r"(?<!\d) | (?!\d)", " "),
+        (r" ", " "),
+    )
+]
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\xad\ud800-\udfff\ufeff\ufffe]")
+
+
+class Section(NamedTuple):
+    place: str  # its headings, page or line
+    text: str
+
+
+def passages_of(sections: Iterable[Section]) -> list[Section]:
+    passages, size = [], 0
+    for place, text in sections:
+        size += len(text)
+        if size > MAX_CHARACTERS:
+            raise Unreadable("too_large", f"has over {MAX_CHARACTERS:,} characters of text")
+        place = _tidy(place)[:PLACE_CHARACTERS]
+        passages += [Section(place, piece) for piece in _cut(_tidy(text), 0) if piece]
+    return passages
+
+
+def labelled(columns: list[str], cells: list[str], glue: str) -> str:
+    pairs = itertools.zip_longest(columns, cells, fillvalue="")
+    return glue.join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
+
+
+def _tidy(text: str) -> str:
+    text = unicodedata.normalize("NFC", _CONTROLS.sub("", text))
+    lines = "\n".join(" ".join(line.split()) for line in text.splitlines())
+    return re.sub(r"\n{3,}", "\n\n", lines).strip()
+
+
+def _cut(text: str, depth: int) -> Iterator[str]:
+    if len(text) <= PASSAGE_CHARACTERS:
+        yield text
+    elif depth == len(_SEAMS):
+        for start in range(0, len(text), PASSAGE_CHARACTERS):
+            yield text[start : start + PASSAGE_CHARACTERS]
+    else:
+        seam, glue = _SEAMS[depth]
+        held = ""
+        for part in seam.split(text):
+            for index, piece in enumerate(_cut(part, depth + 1)):
+                if held and not index and len(held) + len(glue) + len(piece) <= PASSAGE_CHARACTERS:
+                    held += glue + piece
+                else:
+                    if held:
+                        yield held
+                    held = piece
+        yield held

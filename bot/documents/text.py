@@ -1,0 +1,29 @@
+"""A file's bytes as text, and why a file may be refused."""
+
+from typing import Literal
+
+MAX_FILE_BYTES = 20_000_000
+
+Reason = Literal["too_large", "encrypted", "unsupported", "empty", "unreadable"]
+
+
+class Unreadable(Exception):
+    """The message completes a sentence that starts with the file's name."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason: Reason = reason
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise Unreadable("too_large", f"is over {MAX_FILE_BYTES // 10**6} MB")
+
+
+def text_of(data: bytes) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise Unreadable("unreadable", "is not text")
+    return text

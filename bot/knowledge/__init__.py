@@ -1,0 +1,1 @@
+"""The documents that a bot answers from."""

@@ -1,0 +1,134 @@
+"""Adding, removing and searching a bot's documents."""
+
+import contextlib
+import functools
+import hashlib
+import threading
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.documents import reading
+from bot.documents.apart import Child
+from bot.documents.text import Unreadable
+from bot.knowledge import index
+from bot.knowledge.terms import Terms
+from bot.store import knowledge
+from bot.store.database import Database
+
+MAX_DOCUMENTS = 10_000
+MAX_PASSAGES = 500_000
+MAX_NAME_CHARACTERS = 300
+# Rows to a transaction: on SQLite every webhook waits for the one before it.
+BATCH = 500
+INDEX_SECONDS = 600
+CANDIDATES = 12
+
+terms_of = functools.cache(Terms)
+
+
+class IndexFailed(Exception):
+    pass
+
+
+class Passage(Struct):
+    document: str
+    place: str
+    text: str
+    fit: float  # how much of the question it holds, from 0 to 1, rare words counting for more
+
+    @property
+    def source(self) -> str:
+        return f"{self.document}, {self.place}" if self.place else self.document
+
+
+class Library:
+    def __init__(self, database: Database, folder: Path) -> None:
+        self._database, self._folder = database, folder
+        self._open: dict[Path, tuple[int, index.Index]] = {}
+        self._locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+
+    def add(
+        self, child: Child, bot: str, name: str, data: bytes
+    ) -> Literal["added", "replaced", "unchanged"]:
+        """Raises `Unreadable`, and then a document of that name stays as it was."""
+        database, name = self._database, tidy_name(name)
+        if len(name) > MAX_NAME_CHARACTERS:
+            raise Unreadable("too_large", f"has a name of over {MAX_NAME_CHARACTERS} characters")
+        digest = hashlib.sha256(data).hexdigest()
+        old = database.read(knowledge.named, bot, name)
+        if old and old.digest == digest:
+            return "unchanged"
+        passages = reading.passages_in(child, name, data)
+        documents, stored, _ = database.read(knowledge.totals, bot)
+        stored += len(passages) - (old.passages if old else 0)
+        if stored > MAX_PASSAGES or (not old and documents >= MAX_DOCUMENTS):
+            most = f"{MAX_DOCUMENTS:,} documents and {MAX_PASSAGES:,} passages"
+            raise Unreadable("too_large", f"does not fit: a bot holds {most}")
+        document_id = database.write(knowledge.begin, name, digest, len(data), len(passages))
+        for first in range(0, len(passages), BATCH):
+            batch = passages[first : first + BATCH]
+            database.write(knowledge.add_passages, document_id, first, batch)
+        replaced = database.write(knowledge.attach, document_id, bot, name)
+        self._sweep()
+        return "replaced" if replaced else "added"
+
+    def remove(self, bot: str, name: str) -> bool:
+        removed = self._database.write(knowledge.detach, bot, tidy_name(name))
+        self._sweep()
+        return removed
+
+    def search(self, bot: str, language: str, question: str) -> list[Passage]:
+        """The passages that share a word with the question, best first."""
+        terms = terms_of(language)
+        wanted = terms.of_question(question)
+        current = self.index_of(bot, language) if wanted else None
+        weights = current.rarity(wanted) if current else {}
+        if not current or not weights:
+            return []
+        # A word that no passage has counts against each as much as the average word.
+        whole = sum(weights.values()) * len(wanted) / len(weights)
+        keys = current.best(list(weights), CANDIDATES)
+        rows = self._database.read(knowledge.fetch, bot, keys)
+        found = []
+        for row in filter(None, map(rows.get, keys)):
+            held = set(terms.of(f"{index.heading_of(row.name, row.place)} {row.text}"))
+            fit = sum(weight for term, weight in weights.items() if term in held) / whole
+            found.append(Passage(row.name, row.place, row.text, round(fit, 2)))
+        return found
+
+    def index_of(self, bot: str, language: str) -> index.Index | None:
+        """Brought up to date first, by a child process; only searches of this bot wait for it."""
+        documents, _, stamp = self._database.read(knowledge.totals, bot)
+        if not documents:
+            return None
+        folder = index.folder_of(self._folder, bot, language)
+        with self._locks[folder]:
+            if folder not in self._open or self._open[folder][0] != stamp:
+                self._open[folder] = self._opened(folder, bot, language)
+            return self._open[folder][1]
+
+    def _opened(self, folder: Path, bot: str, language: str) -> tuple[int, index.Index]:
+        url = self._database.engine.url.render_as_string(hide_password=False)
+        for attempt in range(2):  # a damaged index fails once, and is then made afresh
+            *_, stamp = self._database.read(knowledge.totals, bot)
+            with contextlib.suppress(Unreadable, ValueError, OSError):
+                if attempt or index.stamp_of(folder) != stamp:
+                    with contextlib.closing(Child(INDEX_SECONDS)) as child:
+                        child.call(index.catch_up, url, str(folder), bot, language)
+                return stamp, index.Index(folder)
+            (folder / index.STAMP).unlink(missing_ok=True)
+        raise IndexFailed(f"the index in {folder} cannot be written; is the disk full?")
+
+    def _sweep(self) -> None:
+        while self._database.write(knowledge.sweep, BATCH):
+            pass
+
+
+def tidy_name(name: str) -> str:
+    """One spelling, whichever system the file came from."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in name)
+    return unicodedata.normalize("NFC", shown).replace("\\", "/").strip(" /")
