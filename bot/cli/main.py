@@ -1,6 +1,7 @@
 """The `talcual` command. A subcommand is imported only when run, to keep start-up short."""
 
 import importlib
+import keyword
 
 import click
 
@@ -10,6 +11,7 @@ COMMANDS = {
     "check": ("definitions", "Validate a definition."),
     "apply": ("definitions", "Publish a definition as a new version."),
     "export": ("definitions", "Print the live definition."),
+    "import": ("importing", "Print a cURL command or an OpenAPI file as tools."),
     "serve": ("serving", "Run and supervise the web process, workers and queue."),
     "chat": ("chatting", "Talk to a bot in the terminal."),
     "tool": ("tools", "Run a tool and show each step."),
@@ -27,7 +29,8 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module, summary = COMMANDS[cmd_name]
-        command: click.Command = getattr(importlib.import_module(f"bot.cli.{module}"), cmd_name)
+        name = cmd_name + "_" * keyword.iskeyword(cmd_name)
+        command: click.Command = getattr(importlib.import_module(f"bot.cli.{module}"), name)
         command.help = command.help or summary
         return command
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from bot import jsontext
 from bot.definition import credentials, yaml_text
 from bot.definition.document import Definition
+from bot.definition.drafts import Key, entries_of, fingerprint
 from bot.definition.mistakes import Mistake, WrongDefinition
 from bot.store import versions
 from bot.store.database import Connection
@@ -43,16 +44,19 @@ def publish(
     only_if_file_changed: bool = False,
 ) -> Publication:
     versions.lock(db)
-    document, found = credentials.extract(data, definition)
+    stored = vault.read_all(db)
+    # A file says what its secrets are. The console's edits replace none that a version uses.
+    document, found = credentials.extract(data, definition, {} if source == "file" else stored)
     found |= {
         name: value for name, value in (environment or {}).items() if name in definition.secrets
     }
-    stored = vault.read_all(db)
     if missing := [name for name in definition.secrets if name not in found | stored]:
         raise WrongDefinition(_unset(definition, name) for name in missing)
     vault.store(db, {name: value for name, value in found.items() if stored.get(name) != value})
 
     live = versions.newest(db)
+    if source == "draft" and _holds(last := versions.newest(db, "draft"), document):
+        return Publication(last.id, False, live and live.document, document)
     baseline = versions.newest(db, "file") if only_if_file_changed else None
     if source != "draft" and any(_holds(version, document) for version in (live, baseline)):
         return Publication(live.id, False, live.document, live.document)
@@ -63,8 +67,27 @@ def publish(
 
 
 def difference(before: Any, after: Any) -> str:
-    old, new = (yaml_text.dump(one).splitlines() if one else [] for one in (before, after))
-    return "\n".join(difflib.unified_diff(old, new, "live", "new", lineterm=""))
+    """Of only the entries that differ, each under its name."""
+    old, new = entries_of(before), entries_of(after)
+    lines = ["--- live", "+++ new"]
+    for key in changed_entries(old, new):
+        lines.append(f"@@ {'.'.join(key)}")
+        lines += [f"{one[0]}    {one[1:]}" for one in entry_difference(old.get(key), new.get(key))]
+    return "\n".join(lines)
+
+
+def changed_entries(old: Mapping[Key, Any], new: Mapping[Key, Any]) -> list[Key]:
+    keys = {**old, **new}
+    return [key for key in keys if fingerprint(old.get(key)) != fingerprint(new.get(key))]
+
+
+def entry_difference(before: Any, after: Any) -> list[str]:
+    old, new = (
+        [] if one is None else ["declared"] if one is True else yaml_text.dump(one).splitlines()
+        for one in (before, after)
+    )
+    lines = list(difflib.unified_diff(old, new, lineterm=""))[3:]
+    return [" …" if line.startswith("@@") else line for line in lines]
 
 
 def _holds(version: Any, document: Any) -> bool:
@@ -73,5 +96,6 @@ def _holds(version: Any, document: Any) -> bool:
 
 
 def _unset(definition: Definition, name: str) -> Mistake:
-    remedy = f"{name} has no value. Set it in the environment, or run `talcual secrets set {name}`."
+    ways = f"in the environment or the studio, or run `talcual secrets set {name}`"
+    remedy = f"{name} has no value. Set it {ways}."
     return Mistake(("secrets", definition.secrets.index(name)), remedy)

@@ -1,14 +1,11 @@
 """YAML in and out. A scalar is a number only if it would be written back digit for digit."""
 
-import io
 import re
 from decimal import Decimal
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
-from ruamel.yaml.representer import SafeRepresenter
+import yaml
+from yaml import MappingNode, MarkedYAMLError, Node, ScalarNode, SequenceNode, YAMLError
 
 from bot.definition.mistakes import Mistake, Path, WrongDefinition
 
@@ -17,7 +14,9 @@ MAX_VALUES = 500_000  # counted after aliases are expanded
 MAX_DEPTH = 60
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep."
+TOO_LARGE = "The file is over the limit of 10 MB."
+TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep."
+_TOO_MANY = f"The file expands to more than {MAX_VALUES:,} values."
 _QUOTE_IT = 'Put quotes around a value that starts with a placeholder: "{{name}}".'
 
 
@@ -28,12 +27,11 @@ class Document:
         self.lines: dict[Path, int] = {}
         self._values = 0
         if len(text) > MAX_CHARACTERS:
-            raise WrongDefinition([Mistake((), "The file is over the limit of 10 MB.")])
+            raise WrongDefinition([Mistake((), TOO_LARGE)])
         try:
-            reader = YAML(typ="safe", pure=True)
-            reader.max_depth = MAX_DEPTH
-            root = reader.compose(text)
-        except YAMLError as error:
+            _measure(text)
+            root = yaml.compose(text, yaml.CBaseLoader)
+        except (YAMLError, UnicodeError) as error:
             raise WrongDefinition([_syntax_mistake(error, text)]) from None
         self.data: Any = None if root is None else self._read(root, ())
 
@@ -47,9 +45,9 @@ class Document:
         self.lines.setdefault(path, node.start_mark.line + 1)
         self._values += 1
         if self._values > MAX_VALUES:
-            raise _refusal(node, (), f"The file expands to more than {MAX_VALUES:,} values.")
+            raise _refusal(node, (), _TOO_MANY)
         if len(path) > MAX_DEPTH:
-            raise _refusal(node, path[:3], _TOO_DEEP)
+            raise _refusal(node, path[:3], TOO_DEEP)
         if isinstance(node, SequenceNode):
             return [self._read(item, (*path, index)) for index, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
@@ -75,6 +73,16 @@ class Document:
         return merged | own
 
 
+def _measure(text: str) -> None:
+    """libyaml builds its tree by recursion in C, so the limits are held before it starts."""
+    depth = 0
+    for count, event in enumerate(yaml.parse(text, yaml.CBaseLoader)):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH or count > 3 * MAX_VALUES:
+            raise _refusal(event, (), TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY)
+
+
 def _plain(text: str) -> Any:
     if number := _NUMBER.fullmatch(text):
         value = Decimal(text) if number[2] else int(text)
@@ -82,20 +90,22 @@ def _plain(text: str) -> Any:
     return _WORDS.get(text.lower(), text)
 
 
-def _refusal(node: Node, path: Path, message: str) -> WrongDefinition:
+def _refusal(node: Any, path: Path, message: str) -> WrongDefinition:
     return WrongDefinition([Mistake(path, message, node.start_mark.line + 1)])
 
 
-def _syntax_mistake(error: YAMLError, text: str) -> Mistake:
+def _syntax_mistake(error: Exception, text: str) -> Mistake:
     if not isinstance(error, MarkedYAMLError):
         return Mistake((), "The file holds a control character. Save it as plain UTF-8 text.")
     mark = error.problem_mark or error.context_mark
     line = mark.line if mark else 0
     source = "".join(text.split("\n")[line : line + 1])
     if "depth" in str(error.problem):
-        return Mistake((), _TOO_DEEP, line + 1)
+        return Mistake((), TOO_DEEP, line + 1)
     if "\t" in source:
         remedy = "Indent with spaces, not tabs."
+    elif "\xa0" in "".join(text.split("\n")[max(0, line - 1) : line + 1]):
+        remedy = "There is a no-break space here, as web pages have. Type a plain one."
     elif re.search(r"[:-]\s+\{[{%]", source):
         remedy = _QUOTE_IT
     else:
@@ -103,9 +113,14 @@ def _syntax_mistake(error: YAMLError, text: str) -> Mistake:
     return Mistake((), f"This is not valid YAML ({error.problem}). {remedy}", line + 1)
 
 
-class _Representer(SafeRepresenter):
+class _Writer(yaml.SafeDumper):
+    """Not libyaml's, which writes every emoji as an escape."""
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
 
     def text(self, text: str) -> Any:
         style = '"' if _plain(text) is not text or not text.isprintable() else None
@@ -118,17 +133,9 @@ class _Representer(SafeRepresenter):
         return self.represent_scalar(f"tag:yaml.org,2002:{tag}", f"{number:f}")
 
 
-_Representer.add_representer(str, _Representer.text)
-_Representer.add_representer(Decimal, _Representer.decimal)
+_Writer.add_representer(str, _Writer.text)
+_Writer.add_representer(Decimal, _Writer.decimal)
 
 
 def dump(data: Any) -> str:
-    writer = YAML(typ="safe", pure=True)
-    writer.Representer = _Representer
-    writer.default_flow_style = False
-    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.width = 1_000_000
-    writer.indent(mapping=2, sequence=4, offset=2)
-    stream = io.StringIO()
-    writer.dump(data, stream)
-    return stream.getvalue()
+    return yaml.dump(data, Dumper=_Writer, sort_keys=False, allow_unicode=True, width=1_000_000)

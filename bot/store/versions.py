@@ -30,6 +30,13 @@ def newest(db: Connection, source: str | None = None) -> Any:
     return db.execute(select(versions).where(wanted).order_by(v.id.desc()).limit(1)).first()
 
 
+def published(db: Connection, count: int, before: int | None = None) -> list[Any]:
+    """Newest first, without their documents."""
+    query = select(v.id, v.source, v.author, v.created_at).where(v.source != "draft")
+    query = query.where(v.id < before) if before else query
+    return list(db.execute(query.order_by(v.id.desc()).limit(count)))
+
+
 def lock(db: Connection) -> None:
     """Keeps other publishers out until this transaction ends. SQLite's one writer already does."""
     if db.dialect.name == "postgresql":

@@ -1,0 +1,43 @@
+"""`talcual import`."""
+
+from pathlib import Path
+
+import click
+
+from bot.cli.definitions import FILE, reporting
+from bot.definition import loading, yaml_text
+from bot.definition.importing import reading
+
+
+@click.command("import")
+@click.argument("file", type=FILE)
+@click.option("--only", "names", multiple=True, metavar="NAME", help="An operation to take.")
+@click.option("--list", "as_list", is_flag=True, help="Name the operations, and stop.")
+@click.option("--base-url", help="The API's address, in place of the OpenAPI file's own.")
+@click.option("--store-secrets", is_flag=True, help="Store the credentials found, encrypted.")
+def import_(
+    file: Path, names: tuple[str, ...], as_list: bool, base_url: str | None, store_secrets: bool
+) -> None:
+    """Print cURL commands or an OpenAPI 3 file as tools, in YAML. No credential is printed."""
+    with reporting(file):
+        imported = reading.read(loading.read_text(file), base_url)
+        imported = reading.only(imported, names) if names else imported
+    if as_list:
+        for name, tool in imported.tools.items():
+            path = tool["request"]["url"].partition("?")[0]
+            click.echo(f"{name}\t{tool['request']['method']} {ascii(path)[1:-1]}")
+        return
+    if store_secrets:
+        from bot.cli.database import opened
+        from bot.definition.importing.adopting import keep_secrets
+
+        with opened() as services:
+            imported = services.database.write(keep_secrets, services.vault, imported)
+    click.echo(yaml_text.dump(imported.document()).encode(), nl=False)
+    notes = [f"{tool or file}: {note}" for tool, some in imported.notes.items() for note in some]
+    for name, value in imported.secrets.items():
+        if not (value and store_secrets):
+            other = ", or import again with --store-secrets" if value else ""
+            notes.append(f"{name} is a secret. Run `talcual secrets set {name}`{other}.")
+    for note in notes:
+        click.echo("".join(filter(str.isprintable, note)), err=True)

@@ -1,0 +1,1 @@
+"""Tools from what an API's vendor hands out: cURL commands and OpenAPI files."""

@@ -1,0 +1,243 @@
+"""A tool from each cURL command."""
+
+import base64
+import re
+from collections.abc import Iterator
+from decimal import Decimal, InvalidOperation
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote
+
+from bot import jsontext
+from bot.definition import credentials, loading, yaml_text
+from bot.definition.importing import shell
+from bot.definition.importing.imported import METHODS, Imported, literal, name_for, refusal, slot
+from bot.definition.tool_checks import MANAGED_HEADERS
+
+MAX_COMMANDS = 1000
+SHORT = {"X": "request", "H": "header", "d": "data", "u": "user", "b": "cookie", "F": "form"}
+SHORT |= {"A": "user-agent", "e": "referer", "m": "max-time", "G": "get", "I": "head"}
+SHORT |= {"k": "insecure", "o": "output", "w": "write-out", "x": "proxy", "T": "upload-file"}
+SHORT |= {"c": "cookie-jar", "E": "cert", "K": "config", "D": "dump-header", "U": "proxy-user"}
+DATA = ("data", "data-raw", "data-binary", "data-ascii", "data-urlencode", "json")
+WITH_VALUE = {*SHORT.values(), *DATA} - {"get", "head", "insecure"} | set(
+    """url url-query oauth2-bearer form-string retry retry-delay retry-max-time connect-timeout
+    cacert capath key cert-type key-type pass resolve connect-to max-redirs aws-sigv4 limit-rate
+    interface unix-socket range ciphers noproxy variable""".split()
+)
+# These change only what cURL prints, or ask for what talcual does anyway.
+HARMLESS = set(
+    """s S L v i g f # silent show-error location verbose include globoff fail fail-with-body
+    compressed output write-out dump-header basic http1.1 http2 no-progress-meter""".split()
+)
+AS_HEADER = {"user-agent": "User-Agent", "referer": "Referer", "cookie": "Cookie"}
+# A browser's own chatter, and what would freeze a cache or an idempotency key.
+LEFT_OUT = re.compile(
+    r"sec-.*|accept-encoding|connection|priority|dnt|te|pragma|cache-control|if-none-match"
+    r"|if-modified-since|upgrade-insecure-requests|postman-token|(x-)?idempotency-key|"
+    + "|".join(MANAGED_HEADERS)
+)
+FORM = "application/x-www-form-urlencoded"
+_VARIABLE = re.compile(rf"{shell.OPEN}(\w+){shell.CLOSE}|\{{\{{ ?([A-Za-z][\w.-]{{0,60}}) ?\}}\}}")
+_URL = re.compile(r"(https?://)?(?:([^/?#]*)@)?([^/?#]*)([^?#]*)\??([^#]*)", re.I)
+_STAND_IN = re.compile(r"<.*>|\[.*\]|\{.*\}|(your|tu|my)[-_ ].*|x{4,}|[*•]{4,}", re.I)
+
+
+def read(text: str) -> Imported:
+    imported = Imported()
+    for words in shell.commands(text):
+        words = words[1:] if words[0] in ("$", ">") else words
+        if len(imported.tools) > MAX_COMMANDS:
+            raise refusal(f"This has over {MAX_COMMANDS:,} commands. Import it in parts.")
+        if words and words[0].lower() in ("curl", "curl.exe"):
+            _Command(imported, words[1:]).add()
+        elif words and words[0].startswith("-"):
+            raise refusal("A line starts with an option. End the line before it with \\ (or ^).")
+        elif words:
+            imported.note("", f"`{re.split(r'[^a-zA-Z]', words[0])[0]}` is not cURL: left out.")
+    if not imported.tools:
+        raise refusal("There is no cURL command here. In the browser, use Copy as cURL.")
+    document = imported.document()
+    clean, found = credentials.extract(document, loading.checked(document))
+    imported.tools = clean["tools"]
+    imported.secrets |= {name: None if _STAND_IN.fullmatch(v) else v for name, v in found.items()}
+    return imported
+
+
+def _options(words: list[str]) -> Iterator[tuple[str, str]]:
+    rest = iter(words)
+    for word in rest:
+        if not word.startswith("-"):
+            yield "url", word
+        elif word.startswith("--"):
+            name, sign, value = word[2:].partition("=")
+            yield name, value if sign or name not in WITH_VALUE else next(rest, "")
+        else:
+            for index, letter in enumerate(word[1:], 2):
+                if (name := SHORT.get(letter, letter)) in WITH_VALUE:
+                    yield name, word[index:] or next(rest, "")
+                    break
+                yield name, ""
+
+
+class _Command:
+    def __init__(self, imported: Imported, words: list[str]) -> None:
+        self.imported = imported
+        self.notes: list[str] = []
+        self.parameters: dict[str, Any] = {}
+        self.headers: dict[str, str] = {}
+        self.limits: dict[str, int] = {}
+        self.urls: list[str] = []
+        self.data: list[str] = []
+        self.query: list[str] = []
+        self.method = self.implied = ""
+        for name, value in _options(words):
+            self._take(name, value)
+
+    def _take(self, name: str, value: str) -> None:
+        from_file = value.startswith("@") and name not in ("data-raw", "form-string")
+        if from_file and name in (*DATA, "header"):
+            self.implied = self.implied or "POST" * (name in DATA)
+            self.notes.append(f"--{name} reads the file {value[1:]}, which was left out.")
+        elif name == "url":
+            self.urls.append(value)
+        elif name in ("request", "head"):
+            self.method = value.upper() or "HEAD"
+        elif name == "get":
+            self.implied = "GET"
+        elif name == "header":
+            key, _, text = value.partition(":")
+            self._header(key.strip().rstrip(";"), text.strip())
+        elif name in AS_HEADER and (name != "cookie" or "=" in value):
+            self._header(AS_HEADER[name], value)
+        elif name == "oauth2-bearer":
+            self._header("Authorization", f"Bearer {value}")
+        elif name == "user":
+            self._basic(value)
+        elif name in ("form", "form-string"):
+            key, _, text = value.partition("=")
+            if name == "form" and text.startswith(("@", "<")):
+                self.notes.append(f"The form field {key} is a file, which was left out.")
+            else:
+                self.notes.append("The form is sent URL-encoded, not as multipart.")
+                self._take("data-urlencode", key + "=" + re.sub(r'^"(.*)"$', r"\1", text))
+        elif name in (*DATA, "url-query"):
+            if name in ("data-urlencode", "url-query"):
+                key, sign, text = value.partition("=")
+                value = key + sign + quote(text, safe="{}" + shell.OPEN + shell.CLOSE)
+            (self.query if name == "url-query" else self.data).append(value)
+            self.implied = self.implied or "POST" * (name in DATA)
+        elif name in ("max-time", "retry"):
+            self._limit(name, value)
+        elif name not in HARMLESS:
+            self.notes.append(f"The option {'-' * min(len(name), 2)}{name} was left out.")
+
+    def _limit(self, name: str, value: str) -> None:
+        key, unit, low, high = (
+            ("retries", 1, 0, 10) if name == "retry" else ("timeout_ms", 1000, 1000, 60_000)
+        )
+        try:
+            if low <= (amount := Decimal(value) * unit) <= high:
+                self.limits[key] = int(amount)
+                return
+        except (InvalidOperation, ArithmeticError):
+            pass
+        self.notes.append(f"--{name} {value} is out of range, so the default applies.")
+
+    def _header(self, name: str, text: str) -> None:
+        if LEFT_OUT.fullmatch(name.lower()) or not name:
+            self.notes.append(f"The header {name} was left out.")
+            return
+        name = next((known for known in self.headers if known.lower() == name.lower()), name)
+        joint = "; " if name.lower() == "cookie" else ", "
+        earlier = self.headers[name] + joint if name in self.headers else ""
+        self.headers[name] = earlier + text
+
+    def _basic(self, pair: str) -> None:
+        pair += ":" * (":" not in pair)
+        if _VARIABLE.search(pair):
+            self.notes.append("Set BASIC_CREDENTIALS to user:password.")
+            self._header("Authorization", f"Basic {shell.OPEN}BASIC_CREDENTIALS{shell.CLOSE}")
+        else:
+            self._header("Authorization", "Basic " + base64.b64encode(pair.encode()).decode())
+
+    def add(self) -> None:
+        address = _URL.match(self.urls[0]) if self.urls else None
+        if not address or not address[3]:
+            raise refusal("The command has no address. Copy it whole.")
+        if len(self.urls) > 1:
+            raise refusal("The command has loose words. Check its quotes, and give one address.")
+        scheme, user, host, path, query = address.groups()
+        if _VARIABLE.search(host):
+            raise refusal("The address starts with a variable. Put the real host in its place.")
+        if user:
+            self._basic(unquote(user))
+        if not scheme:
+            self.notes.append("The address has no scheme, so it is called by https.")
+        method = self.method or self.implied or "GET"
+        if method not in METHODS:
+            raise refusal(f"A tool cannot use {method}. Choose from: {', '.join(METHODS)}.")
+        if self.implied == "GET":
+            self.query, self.data = self.query + self.data, []
+        elif method == "GET" and any(self.data):
+            self.notes.append("GET has no body, so the body was left out.")
+        body = self._body("&".join(self.data)) if any(self.data) and method != "GET" else {}
+        path = re.sub(r"(?<=/):([A-Za-z]\w*)|(?<!\{)\{(\w+)\}", r"{{\1\2}}", path)
+        url = (scheme or "https://").lower() + host + self._text(path)
+        if pairs := "&".join(filter(None, [query, *self.query])):
+            url += "?" + "&".join(self._text(p, p.partition("=")[0]) for p in pairs.split("&"))
+        headers = {name: self._text(text, name) for name, text in self.headers.items()}
+        headers = {
+            name: text.replace("BASIC_CREDENTIALS}", "BASIC_CREDENTIALS | base64}")
+            for name, text in headers.items()
+        }
+        request = {"method": method, "url": url} | ({"headers": headers} if headers else {})
+        words = [w for w in path.split("/") if re.fullmatch(r"[A-Za-z][A-Za-z_-]+(\.\w+)?", w)]
+        last = words[-1].partition(".")[0] if words else host
+        name = name_for(f"{method.lower()}_{last}", self.imported.tools)
+        tool = {"parameters": self.parameters} if self.parameters else {}
+        self.imported.tools[name] = tool | {"request": request | body | self.limits}
+        for note in self.notes:
+            self.imported.note(name, note)
+
+    def _body(self, text: str) -> dict[str, Any]:
+        header = next((name for name in self.headers if name.lower() == "content-type"), "")
+        kind = self.headers.get(header, "").partition(";")[0].lower()
+        if text.lstrip().startswith(("{", "[")):
+            if kind == "application/json":
+                del self.headers[header]
+            marked = re.sub(f"{shell.OPEN}(\\w+){shell.CLOSE}", r"{{\1}}", text)
+            try:
+                return {"body": self._data(jsontext.loads(marked), "", 0)}
+            except jsontext.NotJson:
+                return {"body": self._text(text)}  # the checks say if it is JSON once filled
+        pairs = parse_qsl(text, keep_blank_values=True)
+        if "=" in text and not text.startswith("<") and kind in ("", FORM):
+            self.headers.pop(header, None)
+            if len(dict(pairs)) < len(pairs):
+                self.notes.append("A repeated form field keeps only its last value.")
+            return {"form": {key: self._text(value, key) for key, value in pairs}}
+        self.notes.append(f"The body ({kind or 'text'}) is not JSON or a form: it was left out.")
+        self.headers.pop(header, None)
+        return {}
+
+    def _data(self, data: Any, key: str, depth: int) -> Any:
+        if depth > yaml_text.MAX_DEPTH - 10:
+            raise refusal(yaml_text.TOO_DEEP)
+        if isinstance(data, dict):
+            return {name: self._data(item, name, depth + 1) for name, item in data.items()}
+        if isinstance(data, list):
+            return [self._data(item, key, depth + 1) for item in data]
+        return self._text(data, key) if isinstance(data, str) else data
+
+    def _text(self, text: str, place: str = "") -> str:
+        """A variable becomes a secret where a credential goes, and else a parameter."""
+        parts = _VARIABLE.split(text)
+        pieces = [literal(parts[0])]
+        for own, postmans, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+            name = name_for(own or postmans)
+            if credentials.CREDENTIAL_HEADER.search(f"{name} {place}".strip()):
+                self.imported.secrets.setdefault(name := name.upper(), None)
+            else:
+                self.parameters[name] = {"required": True}
+            pieces += [slot(name), literal(after)]
+        return "".join(pieces)

@@ -1,0 +1,233 @@
+"""A tool from each operation of an OpenAPI 3 description, and one integration for them all."""
+
+import re
+from typing import Any
+from urllib.parse import quote, urljoin
+
+from bot.definition.importing.curl import FORM
+from bot.definition.importing.imported import METHODS, Imported, literal, name_for, refusal, slot
+from bot.definition.importing.schemas import (
+    MAX_DESCRIPTION,
+    Json,
+    Schemas,
+    listed,
+    mapping,
+    parameter_of,
+    prose,
+)
+from bot.definition.tool_checks import MANAGED_HEADERS
+
+MAX_OPERATIONS = 3000
+MAX_PARAMETERS = 60
+MAX_NESTING = 4
+OUR_HEADERS = ("accept", "content-type", "idempotency-key", *MANAGED_HEADERS)
+_BRACES = re.compile(r"\{([^{}]*)\}")
+
+
+def read(root: Any, base_url: str | None = None) -> Imported:
+    if "swagger" in mapping(root):
+        raise refusal("This is Swagger 2. Convert it to OpenAPI 3 first.")
+    if not str(mapping(root).get("openapi")).startswith("3"):
+        raise refusal("This is neither a cURL command nor OpenAPI 3, which has `openapi: 3.…`.")
+    api = _Api(root, base_url)
+    for path, item in mapping(root.get("paths")).items():
+        item = api.schemas.resolved(item) if not path.startswith("x-") else {}
+        for method, operation in item.items():
+            if method.upper() in METHODS:
+                _Operation(api, method.upper(), path, item, mapping(operation)).add()
+            elif method in ("head", "options", "trace", "query"):
+                api.imported.note("", f"{method.upper()} {path} was left out: no tool can use it.")
+    if not api.imported.tools:
+        raise refusal("The file describes no operation under `paths`.")
+    if root.get("webhooks"):
+        api.imported.note("", "The webhooks were left out.")
+    api.share_headers()
+    return api.imported
+
+
+def _server(holder: Json) -> str:
+    server = mapping(next(iter(listed(holder.get("servers"))), None))
+    variables = mapping(server.get("variables"))
+    return _BRACES.sub(
+        lambda name: str(mapping(variables.get(name[1])).get("default", name[0])),
+        prose(server.get("url")),
+    ).rstrip("/")
+
+
+class _Api:
+    def __init__(self, root: Json, base_url: str | None) -> None:
+        self.root, self.schemas = root, Schemas(root)
+        self.name = name_for(prose(mapping(root.get("info")).get("title")).lower()[:30])
+        own = _server(root)
+        if base_url and own.startswith("/") and base_url.rstrip("/").count("/") == 2:
+            base_url = urljoin(base_url, own)
+        self.base_url = (base_url or own).rstrip("/")
+        if not re.fullmatch(r"https?://[^\s{}]+", self.base_url):
+            raise refusal("The file names no server. Give the API's base URL, with https://.")
+        self.imported = Imported(integrations={self.name: {"base_url": self.base_url}})
+        if len(listed(root.get("servers"))) > 1 and not base_url:
+            self.imported.note("", f"Of several servers, the first was taken: {self.base_url}.")
+
+    def secret(self, words: str) -> str:
+        name = name_for(f"{self.name}_{words}").upper()
+        self.imported.secrets[name] = None
+        return name
+
+    def share_headers(self) -> None:
+        """The credentials that every tool sends go to the integration."""
+        requests = [tool["request"] for tool in self.imported.tools.values()]
+        shared = {
+            name: text
+            for name, text in requests[0].get("headers", {}).items()
+            if any(secret in text for secret in self.imported.secrets)
+            and all(request.get("headers", {}).get(name) == text for request in requests)
+        }
+        for request in requests if shared else []:
+            self.imported.integrations[self.name]["headers"] = shared
+            request["headers"] = {k: v for k, v in request["headers"].items() if k not in shared}
+            if not request["headers"]:
+                del request["headers"]
+
+
+class _Operation:
+    def __init__(self, api: _Api, method: str, path: str, item: Json, operation: Json) -> None:
+        if len(api.imported.tools) >= MAX_OPERATIONS:
+            raise refusal(f"The file has over {MAX_OPERATIONS:,} operations. Import it in parts.")
+        self.api, self.schemas = api, api.schemas
+        self.method, self.path, self.item, self.operation = method, path, item, operation
+        words = prose(operation.get("operationId")) or f"{method.lower()} {path}"
+        self.name = name_for(words, api.imported.tools)
+        self.parameters: Json = {}
+        self.places: dict[str, dict[str, str]] = {"path": {}, "query": {}, "header": {}}
+        self.lost: dict[str, list[str]] = {}
+
+    def add(self) -> None:
+        operation, imported = self.operation, self.api.imported
+        self._security()
+        declared = [*listed(self.item.get("parameters")), *listed(operation.get("parameters"))]
+        found = map(self.schemas.resolved, declared)
+        by_place = {(str(one.get("in")), str(one.get("name"))): one for one in found}
+        for name in _BRACES.findall(self.path):
+            by_place.setdefault(("path", name), {})
+        for (place, name), one in by_place.items():
+            self._parameter(place, name, one)
+        request: Json = {"method": self.method, "url": self._url()}
+        body = self._body(self.schemas.resolved(operation.get("requestBody")))
+        request |= {"headers": self.places["header"]} if self.places["header"] else {}
+        request |= body
+        title, description = prose(operation.get("summary")), prose(operation.get("description"))
+        tool = {
+            "title": title[:200],
+            "description": (description or title)[:MAX_DESCRIPTION],
+            "integration": self.api.name,
+            "parameters": self.parameters,
+            "request": request,
+        }
+        imported.tools[self.name] = {key: value for key, value in tool.items() if value}
+        for what, names in self.lost.items():
+            more = f" and {len(names) - 30} more" if len(names) > 30 else ""
+            imported.note(self.name, f"{what}: {', '.join(names[:30])}{more}.")
+        if len(description) > MAX_DESCRIPTION:
+            imported.note(self.name, f"The description was cut at {MAX_DESCRIPTION} characters.")
+        if operation.get("callbacks"):
+            imported.note(self.name, "Its callbacks were left out.")
+        if operation.get("deprecated") is True:
+            imported.note(self.name, "The vendor marks it as deprecated.")
+
+    def _lose(self, what: str, name: str) -> None:
+        self.lost.setdefault(what, []).append(name)
+
+    def _url(self) -> str:
+        parts = _BRACES.split(self.path.partition("#")[0])
+        parts[::2] = map(literal, parts[::2])
+        parts[1::2] = [self.places["path"].get(name, "") for name in parts[1::2]]
+        server = _server(self.operation) or _server(self.item)
+        url = (server and urljoin(self.api.base_url, server)) + "".join(parts)
+        pairs = [f"{quote(key, safe='[]$')}={text}" for key, text in self.places["query"].items()]
+        return url + ("&" if "?" in url else "?") * bool(pairs) + "&".join(pairs)
+
+    def _security(self) -> None:
+        ways = listed(self.operation.get("security", self.api.root.get("security")))
+        known = mapping(mapping(self.api.root.get("components")).get("securitySchemes"))
+        for key in next(filter(None, map(mapping, ways)), {}):
+            scheme = self.schemas.resolved(known.get(key))
+            kind = str(scheme.get("scheme") or scheme.get("type")).lower()
+            place, name = str(scheme.get("in")), str(scheme.get("name"))
+            if kind == "apikey" and place == "cookie":
+                self.places["header"]["Cookie"] = f"{literal(name)}={slot(self.api.secret(key))}"
+            elif kind == "apikey" and place in self.places:
+                self.places[place][name] = slot(self.api.secret(key))
+            elif kind == "basic":
+                pair = f"({self.api.secret('user')} ~ ':' ~ {self.api.secret('password')})"
+                self.places["header"]["Authorization"] = f"Basic {slot(pair + ' | base64')}"
+            elif kind in ("bearer", "oauth2", "openidconnect"):
+                self.places["header"]["Authorization"] = f"Bearer {slot(self.api.secret('token'))}"
+                if kind != "bearer":
+                    advice = "OAuth became a fixed token. To have it renewed, give the integration"
+                    self.api.imported.note("", f"{advice} its `auth`.")
+            else:
+                self._lose("This kind of authentication was left out", key)
+
+    def _parameter(self, place: str, name: str, declared: Json) -> None:
+        schema = self.schemas.flat(declared.get("schema"))
+        required = place == "path" or declared.get("required") is True
+        if place not in self.places or "content" in declared:
+            self._lose("Left out, as cookies or encoded values", name)
+        elif place == "header" and name.lower() in OUR_HEADERS:
+            self._lose("Headers that talcual sets itself", name)
+        elif name.lower() not in map(str.lower, self.places[place]):
+            if place == "header" and name.lower() in ("authorization", "x-api-key", "api-key"):
+                self.places[place][name] = slot(self.api.secret(name))
+                return
+            if schema.get("type") == "array":
+                self._lose("Lists that take one value here", name)
+                schema = self.schemas.flat(schema.get("items"))
+            if place == "path" and not parameter_of(schema, "", True)[0]:
+                schema = {}
+            if text := self._value(name, schema, declared.get("description"), required):
+                self.places[place][name] = text
+
+    def _value(self, name: str, schema: Json, description: Any, required: bool) -> str | None:
+        self.schemas.spend(1 + len(listed(schema.get("enum"))))
+        parameter, lost = parameter_of(schema, description, required)
+        if parameter is None or (len(self.parameters) >= MAX_PARAMETERS and not required):
+            need = "Required, but left out" if required else "Left out"
+            why = "as lists, objects or files" if parameter is None else "as too many"
+            self._lose(f"{need} {why}", name)
+            return None
+        for rule in lost:
+            self._lose("Rules that only the API will check", f"{name} ({rule})")
+        own = name_for(name, {*self.parameters, *self.api.imported.secrets})
+        self.parameters[own] = parameter
+        return slot(own)
+
+    def _body(self, body: Json) -> Json:
+        content = mapping(body.get("content"))
+        kinds = {kind.partition(";")[0].strip().lower(): one for kind, one in content.items()}
+        kind = next((one for one in kinds if one.endswith(("json", "*"))), FORM)
+        schema = self.schemas.flat(mapping(kinds.get(kind)).get("schema"))
+        if self.method == "GET" or not schema.get("properties"):
+            for name in kinds:
+                self._lose("The body was left out, and must be written by hand", name)
+            return {}
+        if kind.endswith("+json"):
+            self.places["header"]["Content-Type"] = literal(kind)
+        if schema.get("oneOf") or schema.get("anyOf"):
+            self._lose("Only the common fields were taken of", "the body's alternatives")
+        if kind == FORM:
+            return {"form": self._fields(schema, "", MAX_NESTING)}
+        return {"body": self._fields(schema, "", 0)}
+
+    def _fields(self, schema: Json, prefix: str, depth: int) -> Json:
+        fields: Json = {}
+        needed = set(schema["required"])
+        for key, node in schema["properties"].items():
+            inner = self.schemas.flat(node)
+            if inner.get("readOnly") is True:
+                continue
+            # An optional object would be sent empty when none of its fields is given.
+            if inner.get("properties") and key in needed and depth < MAX_NESTING:
+                fields[key] = self._fields(inner, f"{prefix}{key}.", depth + 1)
+            elif text := self._value(prefix + key, inner, None, key in needed):
+                fields[key] = text
+        return fields

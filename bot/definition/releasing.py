@@ -1,0 +1,79 @@
+"""What becomes of the draft: a version to try, or the live one. And the way back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bot.definition import credentials, drafts, loading
+from bot.definition.drafts import Draft, Key, Overtaken, document_of, listed
+from bot.definition.mistakes import Mistake, WrongDefinition
+from bot.definition.publishing import Publication, publish
+from bot.store import drafts as stored
+from bot.store import versions
+from bot.store.database import Connection, Database
+from bot.store.vault import Vault
+
+TEST_BOT = "studio"
+
+
+def publish_draft(database: Database, vault: Vault, seen: str, author: str) -> Publication:
+    """`seen` is the fingerprint of the draft whose difference was shown."""
+    draft = database.read(Draft)
+    if draft.fingerprint != seen:
+        raise Overtaken
+    if draft.clashes:
+        remedy = "This was published anew after it was edited here. Keep the edit or discard it."
+        raise WrongDefinition(Mistake(key, remedy) for key in draft.clashes)
+    document = document_of(draft.entries)
+    definition = loading.checked(document)
+
+    def change(db: Connection) -> Publication:
+        drafts.unchanged(db, seen)
+        done = publish(db, vault, document, definition, source="console", author=author)
+        stored.clear(db)
+        return done
+
+    return database.write(change)
+
+
+def roll_back(database: Database, vault: Vault, row: Any, live: int, author: str) -> Publication:
+    """Publishes an earlier version's document anew, if `live` still is the live one."""
+    definition = loading.checked(row.document)
+
+    def change(db: Connection) -> Publication:
+        versions.lock(db)
+        if versions.stamp(db)[0] != live:
+            raise Overtaken
+        return publish(db, vault, row.document, definition, source="console", author=author)
+
+    return database.write(change)
+
+
+def snapshot(database: Database, vault: Vault, entries: Mapping[Key, Any], author: str) -> int:
+    """A version that workers can run by number, and that never goes live."""
+    kept = {key: value for key, value in entries.items() if key[0] != "secrets"}
+    used = credentials.words_in(list(kept.values()))
+    has_value = database.read(vault.read_all)
+    # An unset secret stands in the way only of what uses it.
+    secrets = [k for k in entries if k[0] == "secrets" and (k[1] in used or k[1] in has_value)]
+    document = document_of(dict.fromkeys(secrets, True) | kept)
+    definition = loading.checked(document)
+    done = database.write(publish, vault, document, definition, source="draft", author=author)
+    return done.version
+
+
+def around_tool(entries: Mapping[Key, Any], name: str) -> dict[Key, Any]:
+    """All that a tool needs to run, and one bot with no tools, whose locale it answers in."""
+    part = {key: value for key, value in entries.items() if key[0] == "secrets"}
+    waiting = [name]
+    while waiting:
+        key = ("tools", str(waiting.pop()))
+        if key not in part and isinstance(tool := entries.get(key), dict):
+            part[key] = tool
+            waiting += listed(tool.get("requires"))
+    bots = {key: bot for key, bot in entries.items() if key[0] == "bots"}
+    owners = [key for key, bot in bots.items() if name in listed(bot.get("tools"))]
+    key = next(iter(owners or bots), ("bots", TEST_BOT))
+    lists = ("tools", "preapproved", "verify_with")
+    part[key] = {field: value for field, value in bots.get(key, {}).items() if field not in lists}
+    wanted = {str(tool.get("integration")) for key, tool in part.items() if key[0] == "tools"}
+    return part | {k: v for k, v in entries.items() if k[0] == "integrations" and k[1] in wanted}

@@ -1,0 +1,209 @@
+import shlex
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot import jsontext
+from bot.cli.main import main
+from bot.definition import loading, yaml_text
+from bot.definition.importing import reading, shell
+from bot.definition.mistakes import WrongDefinition
+from bot.definition.templates import template
+
+SAMPLES = Path(__file__).with_name("samples")
+BILLING = (SAMPLES / "billing.yaml").read_text()
+texts = st.text(st.characters(codec="utf-8", min_codepoint=32) | st.sampled_from("'\"\\^%{}$#\n"))
+
+
+def tool_of(command):
+    imported = reading.read(command)
+    ((name, tool),) = imported.tools.items()
+    return tool, imported.secrets, " ".join(imported.notes.get(name, []))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", " \n"])
+@pytest.mark.parametrize("sample", ["chrome-bash", "chrome-cmd", "postman-bash", "postman-cmd"])
+def test_one_request_reads_the_same_however_it_was_copied(sample, ending):
+    tool, secrets, _ = tool_of((SAMPLES / f"{sample}.txt").read_text().replace("\n", ending))
+    request = tool["request"]
+    assert template(request["body"].pop("note")).text({}) == 'O\'Brien "a\\b" 100% {%x%} & más!'
+    assert (
+        jsontext.dumps(request.pop("body"))
+        == '{"amount":1249.50,"password":"{{POST_PAYMENTS_PASSWORD}}"}'
+    )
+    assert request == {
+        "method": "POST",
+        "url": "https://api.example.com/v1/payments?account=004417&api_key={{POST_PAYMENTS_API_KEY}}",
+        "headers": {
+            "accept": "application/json",
+            "authorization": "Bearer {{POST_PAYMENTS_AUTHORIZATION}}",
+        },
+    }
+    assert set(secrets.values()) == {"tok-1234567890", "hunter2-long", "k3y+s3cret"}
+
+
+@given(st.lists(texts.filter(bool), min_size=1, max_size=4))
+def test_bash_quoting_is_undone(words):
+    assert shell.commands("curl 'x' " + " ".join(f"''{shlex.quote(w)}" for w in words)) == [
+        ["curl", "x", *words]
+    ]
+
+
+@given(texts)
+def test_any_text_is_a_tool_or_a_refusal(text):
+    for command in (
+        f"curl {text}",
+        f"curl https://a.example -d {shlex.quote(text)} -H {shlex.quote(text)}",
+    ):
+        try:
+            assert loading.checked(reading.read(command).document()).tools
+        except WrongDefinition as wrong:
+            assert str(wrong)
+
+
+def test_variables_become_parameters_or_unset_secrets():
+    tool, secrets, _ = tool_of(
+        """$ curl -sS -XPUT "https://a.example/orders/:id?q={{q}}" -H "Authorization: Bearer $TOKEN" -H 'X-Api-Key: <your key>' -d '{"n": {{n}}}' | jq ."""
+    )
+    assert set(tool["parameters"]) == {"id", "q", "n"}
+    assert tool["request"]["body"] == '{"n": {{n}}}'
+    assert secrets == {"TOKEN": None, "PUT_ORDERS_X_API_KEY": None}
+
+
+def test_forms_queries_and_passwords():
+    tool, secrets, _ = tool_of(
+        "curl -u ana:s3 https://a.example/pay -d a=1%202 --data-urlencode 'b=x&y' -m 2.5"
+    )
+    assert tool["request"]["form"] == {"a": "1 2", "b": "x&y"}
+    assert (tool["request"]["timeout_ms"], list(secrets.values())) == (2500, ["YW5hOnMz"])
+    assert tool_of("curl -G https://a.example/q?z=0 -d a=1")[0]["request"] == {
+        "method": "GET",
+        "url": "https://a.example/q?z=0&a=1",
+    }
+
+
+def test_what_a_command_loses_is_named():
+    notes = tool_of(
+        "curl -k --proxy p:1 https://a.example -F f=@a.pdf -F a=1 -H 'Idempotency-Key: 1'"
+    )[2]
+    assert all(
+        word in notes
+        for word in ("--insecure", "--proxy", "field f", "multipart", "Idempotency-Key")
+    )
+
+
+@pytest.mark.parametrize(
+    "text", [BILLING, jsontext.dumps(yaml_text.Document(BILLING).data)], ids=["yaml", "json"]
+)
+def test_openapi_operations_become_tools(text):
+    imported = reading.read(text)
+    assert imported.integrations == {
+        "facturacion": {
+            "base_url": "https://mx.example.com/v2",
+            "headers": {"X-Api-Key": "{{FACTURACION_KEY}}"},
+        }
+    }
+    balance, payment = imported.tools["getBalance"], imported.tools["post_payments"]
+    assert (
+        balance["request"]["url"]
+        == "/customers/{{customer_id}}/balance?phone={{phone_value}}&since={{since}}&plan={{plan}}"
+    )
+    assert balance["parameters"]["customer_id"] == {"required": True, "pattern": "^[0-9]{6}$"}
+    assert balance["parameters"]["plan"] == {"enum": ["007", "no"]}
+    assert payment["request"]["body"] == {
+        "amount": "{{amount}}",
+        "payer": {"name": "{{payer_name}}"},
+    }
+    assert payment["parameters"]["amount"]["enum"] == [Decimal("100.50"), 200]
+    assert all(
+        word in str(imported.notes)
+        for word in ("HEAD", "visit", "receipt", "refund_of", "maxLength")
+    )
+
+
+odd = st.recursive(
+    st.sampled_from([None, True, 3, "", "x", "#/paths", "array", "{{", "/{a}"]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(
+            st.sampled_from(
+                [
+                    "$ref",
+                    "type",
+                    "name",
+                    "in",
+                    "allOf",
+                    "anyOf",
+                    "properties",
+                    "enum",
+                    "url",
+                    "items",
+                ]
+            ),
+            inner,
+            max_size=3,
+        )
+    ),
+    max_leaves=6,
+)
+
+
+@given(st.data(), odd)
+def test_a_malformed_description_never_crashes(data, value):
+    root = holder = yaml_text.Document(BILLING).data
+    while True:
+        keys = list(holder if isinstance(holder, dict) else range(len(holder)))
+        key = data.draw(st.sampled_from(keys[::-1]))
+        if not (
+            holder[key]
+            and isinstance(holder[key], dict | list)
+            and data.draw(st.integers(0, 7)) < 7
+        ):
+            break
+        holder = holder[key]
+    holder[key] = value
+    try:
+        assert loading.checked(reading.read(jsontext.dumps(root)).document()).tools
+    except WrongDefinition as wrong:
+        assert str(wrong)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (lambda: "x" * 10_000_001, "10 MB"),
+        (lambda: '{"openapi":"3.1.0","a":' + "[" * 100_000, "nested"),
+        (lambda: '{"openapi":"3.1.0","a":' + "[" * 70 + "]" * 70 + "}", "nested"),
+        (lambda: "openapi: 3.1.0\na: " + "[" * 1_000_000, "nested"),
+        (
+            lambda: BILLING.replace("#/components/schemas/Money", "https://a.example/m.yaml"),
+            "remote",
+        ),
+        (lambda: BILLING.replace("#/components/schemas/Money", "./m.yaml#/M"), "remote"),
+        (lambda: BILLING.replace("schemas/Money", "schemas/Gone"), "leads nowhere"),
+        (lambda: BILLING.replace("https://{region}.example.com", ""), "base URL"),
+        (lambda: 'swagger: "2.0"', "Swagger 2"),
+        (lambda: "curl 'https://a.example", "never closed"),
+        (lambda: "curl https://a.example\n -H 'a: b'", "line before"),
+        (lambda: "curl {{baseUrl}}/a", "real host"),
+        (lambda: "Invoke-WebRequest -Uri https://a.example", "Copy as cURL"),
+    ],
+)
+def test_a_refusal_names_its_cause(text, cause):
+    with pytest.raises(WrongDefinition, match=cause):
+        reading.read(text())
+
+
+def test_the_command_prints_a_definition_and_no_credential():
+    result = CliRunner().invoke(main, ["import", str(SAMPLES / "chrome-cmd.txt")])
+    assert list(loading.from_yaml(result.stdout)[1].tools) == ["post_payments"]
+    assert "tok-123" not in result.output
+    assert "sec-ch-ua" in result.stderr
+    chosen = CliRunner().invoke(
+        main, ["import", str(SAMPLES / "billing.yaml"), "--only", "getBalance"]
+    )
+    assert list(loading.from_yaml(chosen.stdout)[1].tools) == ["getBalance"]
