@@ -17,6 +17,7 @@ from sqlalchemy import (
     Text,
     and_,
     delete,
+    false,
     func,
     insert,
     or_,
@@ -125,5 +126,5 @@ def passages_of(db: Connection, document_id: int) -> list[Any]:
 def fetch(db: Connection, bot: str, keys: list[Key]) -> dict[Key, Any]:
     wanted = [and_(p.document_id == document, p.position == at) for document, at in keys]
     owner = select(d.name).where(d.id == p.document_id, d.bot == bot).scalar_subquery()
-    rows = db.execute(select(passages, owner.label("name")).where(or_(*wanted))) if keys else []
+    rows = db.execute(select(passages, owner.label("name")).where(or_(false(), *wanted)))
     return {(row.document_id, row.position): row for row in rows if row.name}
