@@ -54,7 +54,8 @@ def _consult(turn: Turn, errand: Errand, model: Model) -> bool:
         talk += prompt.exchange(Call(f"call{number:05}", told.tool, told.arguments), told.text)
     for _ in ("proposal", "correction"):
         turn.record.model_calls += 1
-        move = model.ask(talk, prompt.tools_of(turn.release, turn.bot_name))
+        tools = prompt.tools_of(turn.release, turn.bot_name, turn.state.access.level)
+        move = model.ask(talk, tools)
         turn.record.tokens += move.tokens
         if not errand.told and turn.may_start_over and database.read(turn.has_more_text):
             raise MoreArrived

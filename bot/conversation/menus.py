@@ -47,6 +47,7 @@ def not_understood(turn: Turn, words: str) -> None:
 
 def _options(turn: Turn, names: list[str]) -> list[Option]:
     steps = [turn.release.steps[name] for name in dict.fromkeys(names)]
+    steps = [step for step in steps if step.is_offered(turn.state.access.level)]
     # A read with no reply has nothing to show but through the model.
     useful = [step for step in steps if step.tool.reply or step.tool.writes]
     return [Option(tool_button(step.name), step.title) for step in useful]

@@ -6,7 +6,7 @@ Each edit names the fingerprint of what its author saw, so nobody replaces anoth
 import hashlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, get_origin
 
 from bot import jsontext
 from bot.definition import credentials, loading
@@ -18,6 +18,12 @@ from bot.store.database import Connection
 from bot.store.vault import Vault, updated
 
 Key = tuple[str, str]  # a section and a name in it
+# Sections that are one entry, whose name is empty.
+WHOLE = [
+    section
+    for section, field in Definition.model_fields.items()
+    if section != "secrets" and get_origin(field.annotation) is not dict
+]
 
 
 class Overtaken(Exception):
@@ -41,6 +47,8 @@ def entries_of(document: Any) -> dict[Key, Any]:
     for section, part in (document or {}).items():
         if section == "secrets":
             entries |= {(section, name): True for name in listed(part)}
+        elif section in WHOLE:
+            entries[section, ""] = part
         else:
             entries |= {(section, name): value or {} for name, value in (part or {}).items()}
     return entries
@@ -50,9 +58,14 @@ def document_of(entries: Mapping[Key, Any]) -> dict[str, Any]:
     document: dict[str, Any] = {section: {} for section in Definition.model_fields}
     for (section, name), value in entries.items():
         if value is not None:
-            document[section][name] = value
+            document[section] |= value if section in WHOLE else {name: value}
     document["secrets"] = list(document["secrets"])
     return {section: part for section, part in document.items() if part}
+
+
+def key_of(mistake: Mistake) -> Key:
+    section, name, *_ = (*map(str, mistake.path), "", "")
+    return section, "" if section in WHOLE else name
 
 
 def mistakes_in(entries: Mapping[Key, Any]) -> list[Mistake]:
@@ -109,9 +122,9 @@ class Draft:
     def new_mistakes(self, edits: Mapping[Key, Any]) -> list[Mistake]:
         """Those in the edited entries, and those that the edits would cause elsewhere."""
         found = mistakes_in(self.with_edits(edits))
-        elsewhere = [one for one in found if one.path[:2] not in edits]
+        elsewhere = [one for one in found if key_of(one) not in edits]
         old = set(mistakes_in(self.entries)) if elsewhere else set()
-        return [one for one in found if one.path[:2] in edits or one not in old]
+        return [one for one in found if key_of(one) in edits or one not in old]
 
 
 def edit(

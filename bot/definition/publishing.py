@@ -71,7 +71,7 @@ def difference(before: Any, after: Any) -> str:
     old, new = entries_of(before), entries_of(after)
     lines = ["--- live", "+++ new"]
     for key in changed_entries(old, new):
-        lines.append(f"@@ {'.'.join(key)}")
+        lines.append(f"@@ {'.'.join(filter(None, key))}")
         lines += [f"{one[0]}    {one[1:]}" for one in entry_difference(old.get(key), new.get(key))]
     return "\n".join(lines)
 

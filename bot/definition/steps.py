@@ -106,7 +106,10 @@ class Step:
         floor: Level = "identified" if "customer" in self.needs else "none"
         granted = [step.tool.grants for step in self.before]
         wanted = [self.tool.verification] if self.tool.verification else granted
-        return max([floor, *wanted], key=LEVELS.__getitem__)
+        return max([floor, self.tool.hidden_until, *wanted], key=LEVELS.__getitem__)
+
+    def is_offered(self, level: Level) -> bool:
+        return LEVELS[level] >= LEVELS[self.tool.hidden_until]
 
     @cached_property
     def may_write(self) -> bool:

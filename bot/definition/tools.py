@@ -116,6 +116,8 @@ class Tool(Part):
     """Whether the reply goes to the customer as it is, and never to the model."""
     verification: AnyCase[Level] | None = None
     """The level needed; by default, what the prerequisites grant."""
+    hidden_until: AnyCase[Level] = "none"
+    """Menus and the model are not shown it until the customer has this level, which it needs."""
     grants: AnyCase[Level] = "none"
     sends_code: bool = False
     approval: AnyCase[Literal["customer", "agent"]] = "customer"

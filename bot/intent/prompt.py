@@ -2,11 +2,13 @@
 
 import functools
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from bot import jsontext
 from bot.definition.catalog import Release
 from bot.definition.document import Bot
+from bot.definition.fields import LEVELS, Level
 from bot.definition.formats import Place
 from bot.definition.parameters import WrongValues, typed, typed_all
 from bot.definition.steps import Step
@@ -65,11 +67,21 @@ def exchange(call: Call, result: str) -> list[Json]:
 
 
 @functools.lru_cache(maxsize=64)
-def tools_of(release: Release, bot: str) -> list[Json]:
-    """The same bytes on every call, so that providers cache them."""
+def tools_of(release: Release, bot: str, level: Level = "none") -> list[Json]:
+    """The same bytes on every call, so that providers cache them. A level only appends."""
     steps = [release.steps[name] for name in dict.fromkeys(release.definition.bots[bot].tools)]
     person = "Pass the conversation to a person, if the customer wants one or you cannot help."
-    return [*map(describe, steps), _function(TALK_TO_A_PERSON, person, {})]
+    tiers = [
+        [describe(step) for step in steps if step.tool.hidden_until == tier]
+        for tier in LEVELS
+        if LEVELS[tier] <= LEVELS[level]
+    ]
+    return [*tiers[0], _function(TALK_TO_A_PERSON, person, {}), *chain(*tiers[1:])]
+
+
+def tokens_in(data: Any) -> int:
+    """Roughly: tokenizers differ, and take about four bytes at a time."""
+    return len(jsontext.dumps(data).encode()) // 4
 
 
 def describe(step: Step) -> Json:
