@@ -3,22 +3,38 @@
 import json
 import logging
 import traceback
+from contextvars import ContextVar
 from datetime import UTC, datetime
+from pathlib import Path
 
-FIELDS = ("conversation", "turn", "channel", "tool")
+FIELDS = ("conversation", "channel", "tool")
 # These libraries log URLs or bodies below WARNING.
 TALKATIVE = ("alembic", "httpx2", "httpcore2", "openai", "rq")
+
+# The conversation and the first message of the turn, which name it before it is stored, and
+# name it the same after a crash.
+current_turn: ContextVar[tuple[int, int] | None] = ContextVar("current_turn", default=None)
+
+
+def origin(error: Exception) -> str:
+    """What was raised and where, without its message."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
 
 
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        line = {
+        line: dict[str, object] = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname,
             "logger": record.name,
             "message": record.getMessage(),
         }
         line |= {name: getattr(record, name) for name in FIELDS if hasattr(record, name)}
+        turn = current_turn.get()
+        # A shared commit runs one turn's changes in another's greenlet.
+        if turn and line.setdefault("conversation", turn[0]) == turn[0]:
+            line["turn"] = f"{turn[0]}-{turn[1]}"
         if record.exc_info and (error := record.exc_info[1]):
             # An exception's own message may quote a customer or a credential.
             line["error"] = type(error).__name__

@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bot.conversation import status
 from bot.conversation.services import Services
-from bot.store import chores
+from bot.store import chores, rollup
 
 LONGEST_NAP_SECONDS = 60
 BREATH_SECONDS = 0.05
@@ -23,7 +24,10 @@ class Chore:
     alone: bool = True
 
 
-CHORES: list[Chore] = []
+CHORES = [
+    Chore("figures", 5, lambda services: rollup.roll_up(services.database)),
+    Chore("backlog", 15, status.watch_backlog),
+]
 
 
 def repeat_forever(services: Services, chore: Chore) -> None:

@@ -8,11 +8,13 @@ from gevent.pool import Group
 
 from bot.conversation.attendance import attend
 from bot.conversation.services import Services
-from bot.store import leases
+from bot.store import heartbeats, leases
 from bot.store.leases import LEASE_SECONDS, Lease
 
 # Turns that start together move in step, so a long backlog is taken a part at a time.
 MAX_CLAIM = 50
+# An outage outlasts leases, so after one their holders get time to renew them.
+GRACE_SECONDS = 3
 TYPING_AFTER_SECONDS = 1.0
 # When everything is slow, indicators would only add to the load.
 MAX_TYPING_PER_SWEEP = 5
@@ -24,6 +26,7 @@ class Crew:
     def __init__(self, services: Services) -> None:
         self.services = services
         self.is_closing = False
+        self._claims_from: float | None = 0  # None while the database is down
         self._greenlets = Group()
         self._leases: set[Lease] = set()
         self._silent_since: dict[Lease, float] = {}
@@ -43,15 +46,24 @@ class Crew:
             return 0
         database = self.services.database
         try:
+            if self._claims_from is None:
+                database.read(heartbeats.alive, "worker")  # raises while it is still down
+                self._claims_from = time.monotonic() + GRACE_SECONDS
+            if time.monotonic() < self._claims_from:
+                return 0
             claimed = leases.claim(database, min(self.room, MAX_CLAIM))
         except database.errors:
             log.warning("the database is unreachable")
+            self.note_outage()
             return 0
         for lease in claimed:
             self._leases.add(lease)
             self._silent_since[lease] = time.time()
             self._greenlets.spawn(self._attend, lease)
         return len(claimed)
+
+    def note_outage(self) -> None:
+        self._claims_from = None
 
     def renew_leases(self) -> None:
         ageing = time.time() + LEASE_SECONDS * 0.7

@@ -24,6 +24,10 @@ def sweep_forever(crew: Crew) -> None:
             if has_started and is_due and not crew.is_closing:
                 _beat(crew)
                 beaten_at = time.monotonic()
+        except crew.services.database.errors:
+            log.warning("the database is unreachable")
+            crew.note_outage()
+            time.sleep(1)
         except Exception:
             log.exception("the sweep failed")
             time.sleep(1)

@@ -69,6 +69,7 @@ class Alarm(Struct):
 class Unreadable(Struct):
     item: Any
     reason: str
+    delivery: str | None = None  # the whole request, sealed, for a replay
 
 
 Event = Inbound | Amendment | Receipt | IdentityChange | MarketingChoice | Alarm | Unreadable

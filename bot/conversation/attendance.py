@@ -15,6 +15,7 @@ from bot.store import outbox as stored_outbox
 from bot.store.database import Connection
 from bot.store.leases import Lease, LeaseLost
 from bot.store.messages import Message
+from config import logs
 
 MAX_CRASHES = 5
 Task = Callable[[], Ending]
@@ -26,18 +27,29 @@ def attend(services: Services, lease: Lease) -> None:
     """Never raises: a crash leaves the work due, to be resumed from what is stored."""
     try:
         if lease.conversation.claims > MAX_CRASHES:
-            dead_letters.give_up(services, lease)
+            dead_letters.give_up(services, lease, "its worker stopped each time")
         else:
             _Attendance(services, lease).work()
     except LeaseLost:
         log.warning("the lease ran out; another worker goes on", extra={"conversation": lease.id})
-    except Exception:
+    except Exception as error:
         log.exception("the turn crashed", extra={"conversation": lease.id})
-        pause = backoff(lease.conversation.claims, first=0.5, longest=30)
+        _after_crash(services, lease, error)
+    finally:
+        logs.current_turn.set(None)
+
+
+def _after_crash(services: Services, lease: Lease, error: Exception) -> None:
+    if lease.conversation.claims == MAX_CRASHES:
         try:
-            services.database.write(lease.back_off, time.time() + pause)
-        except services.database.errors:
-            log.warning("the database is unreachable; the lease will run out instead")
+            return dead_letters.give_up(services, lease, logs.origin(error))
+        except Exception:
+            log.exception("the turn could not be set aside", extra={"conversation": lease.id})
+    pause = backoff(lease.conversation.claims, first=0.5, longest=30)
+    try:
+        services.database.write(lease.back_off, time.time() + pause)
+    except services.database.errors:
+        log.warning("the database is unreachable; the lease will run out instead")
 
 
 def attend_now(services: Services, conversation_id: int) -> None:
@@ -87,13 +99,30 @@ class _Attendance:
         return partial(outbox.send, self.lease, self.release, self.channel, message)
 
     def _thinking(self, work: list[Message]) -> Task | None:
-        services, lease, now = self.services, self.lease, time.time()
         if waiting := [message for message in work if message.status == "new"]:
-            return lambda: dialogue.take_turn(services, lease, waiting).finish
+            return partial(self._answer, waiting)
         for message in work:
-            if message.kind == orders.KIND and message.due_at <= now:
-                return lambda: orders.carry_out(Turn(services, lease, [message]), message)
+            if message.kind == orders.KIND and message.due_at <= time.time():
+                return partial(self._carry_out, message)
         return None
+
+    def _answer(self, waiting: list[Message]) -> Ending:
+        logs.current_turn.set((self.lease.id, waiting[0].id))
+        turn = dialogue.take_turn(self.services, self.lease, waiting)
+        _log_end(turn)
+        return turn.finish
+
+    def _carry_out(self, order: Message) -> Ending:
+        logs.current_turn.set((self.lease.id, order.id))
+        turn = Turn(self.services, self.lease, [order])
+        ending = orders.carry_out(turn, order)
+        _log_end(turn)
+        return ending
+
+
+def _log_end(turn: Turn) -> None:
+    record = turn.record
+    log.info("%s: %s", record.route, record.outcome, extra={"tool": record.tool})
 
 
 def _pause(seconds: float) -> Ending:

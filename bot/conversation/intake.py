@@ -16,7 +16,7 @@ from bot.channels.events import (
     Receipt,
     Unreadable,
 )
-from bot.conversation import contacts, ownership
+from bot.conversation import contacts, deliveries, ownership
 from bot.conversation.services import Services
 from bot.definition.parameters import MASK
 from bot.store import conversations, incidents, messages, outbox
@@ -28,6 +28,15 @@ MAX_KEPT_CHARACTERS = 100_000
 
 def receive(services: Services, channel: Channel[Any], delivery: Delivery) -> None:
     """For a delivery that `channel` has found authentic."""
+    events = events_in(services, channel, delivery)
+    unreadable = [event for _, event in events if isinstance(event, Unreadable)]
+    deliveries.keep(services.vault, delivery, unreadable)
+    accept(services, events)
+
+
+def events_in(
+    services: Services, channel: Channel[Any], delivery: Delivery
+) -> list[tuple[str, Event]]:
     owners = {None: channel.name, channel.settings.account: channel.name}
     events: list[tuple[str, Event]] = []
     for account, event in channel.parse(delivery):
@@ -37,7 +46,7 @@ def receive(services: Services, channel: Channel[Any], delivery: Delivery) -> No
             events.append((owners[account], event))
         else:
             events.append((channel.name, Unreadable(event, f"no channel has the number {account}")))
-    accept(services, events)
+    return events
 
 
 def accept(services: Services, events: list[tuple[str, Event]]) -> None:
@@ -46,6 +55,10 @@ def accept(services: Services, events: list[tuple[str, Event]]) -> None:
         return
     if services.database.write(_store_all, services.vault, events):
         services.wake()
+
+
+def kept_item(event: Unreadable) -> str:
+    return jsontext.dumps(event.item)[:MAX_KEPT_CHARACTERS]
 
 
 def _sibling(services: Services, channel: Channel[Any], account: Any, delivery: Delivery) -> str:
@@ -75,10 +88,12 @@ def _store_all(db: Connection, vault: Vault, events: list[tuple[str, Event]]) ->
             case Alarm():
                 incidents.report(db, "channel_alarm", f"{channel}:{event.code}", why=event.detail)
             case Unreadable():
-                item = jsontext.dumps(event.item)[:MAX_KEPT_CHARACTERS]
+                item = kept_item(event)
                 digest = hashlib.sha256(item.encode()).hexdigest()
                 detail = {"channel": channel, "why": event.reason, "item": item}
-                incidents.report(db, "unreadable_item", digest, None, **detail)
+                incidents.report(
+                    db, "unreadable_item", digest, None, delivery=event.delivery, **detail
+                )
     return woke
 
 

@@ -1,5 +1,6 @@
 """The way into SQL. A query is a function whose first argument is the connection."""
 
+import time
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -25,6 +26,17 @@ SQLITE_PRAGMAS = (
 )
 DEADLOCK = "40P01"
 DEADLOCK_TRIES = 5
+OUTAGE_SECONDS = 300
+OUTAGE_PAUSE = 0.25
+# A process that freezes inside a transaction loses its connection, and so its locks, after this.
+IDLE_IN_TRANSACTION = "10s"
+# Without these, a server that vanishes from the network is waited for for many minutes.
+POSTGRESQL_TIMEOUTS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 20_000,
+}
 
 
 class Database:
@@ -62,6 +74,33 @@ class Database:
                 if state != DEADLOCK or not tries:
                     raise
 
+    def insist(self, change: Callable[[Connection], T]) -> T:
+        """`write`, waiting out an outage. A commit that may have happened is never repeated."""
+        deadline, applied = time.monotonic() + OUTAGE_SECONDS, False
+
+        def apply(db: Connection) -> T:
+            nonlocal applied
+            result = change(db)
+            applied = True
+            return result
+
+        while True:
+            try:
+                return self.write(apply)
+            except self.errors as error:
+                if applied or not self._is_outage(error) or time.monotonic() > deadline:
+                    raise
+            time.sleep(OUTAGE_PAUSE)
+
+    def _is_outage(self, error: Exception) -> bool:
+        cause = getattr(error, "orig", error)
+        if self.is_sqlite:
+            return str(getattr(cause, "sqlite_errorname", "")).startswith("SQLITE_BUSY")
+        if not isinstance(cause, PoolTimeout | self.engine.dialect.loaded_dbapi.OperationalError):
+            return False
+        # No code, a connection's, a lack of resources, or a shutdown.
+        return (getattr(cause, "sqlstate", None) or "08").startswith(("08", "53", "57P"))
+
     def close(self) -> None:
         if self._group:
             self._group.close()
@@ -86,14 +125,22 @@ def _engine(settings: Settings) -> Engine:
         return engine
     if not url or not url.drivername.startswith("postgres"):
         raise SetupError("DATABASE_URL must look like postgresql://user:password@host/database.")
-    return create_engine(
+    engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
-        connect_args={"connect_timeout": 5},
+        connect_args=POSTGRESQL_TIMEOUTS,
         pool_size=12,
         max_overflow=0,
         pool_pre_ping=True,
         hide_parameters=True,
     )
+    pool = engine.pool
+    event.listen(pool, "connect", _prepare_postgresql)
+    return engine
+
+
+def _prepare_postgresql(driver: Any, _: object) -> None:
+    driver.execute(f"SET idle_in_transaction_session_timeout = '{IDLE_IN_TRANSACTION}'")
+    driver.commit()
 
 
 def _prepare_sqlite(driver: Any, _: object) -> None:

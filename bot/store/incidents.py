@@ -2,16 +2,25 @@
 
 import logging
 import time
-from typing import Any, Literal
+from collections.abc import Collection
+from typing import Any, Literal, get_args
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from bot.store.prepared import insert_for
-from bot.store.tables import incidents
+from bot.store.tables import conversations, incidents, writes
 
 DeadLetter = Literal["failed_turn", "failed_send", "unknown_write", "unreadable_item"]
 Alarm = Literal["channel_alarm", "breaker_open", "quota_warning", "quota_spent", "backlog"]
 Kind = DeadLetter | Alarm
+DEAD_LETTERS: tuple[str, ...] = get_args(DeadLetter)
+ALARMS: tuple[str, ...] = get_args(Alarm)
+Incident = Any  # a row of `incidents`
+# What only a replay needs, and is dropped with the chance of one.
+FOR_REPLAY = ("state", "delivery", "item")
+
+i = incidents.c
+_OPEN = i.settled_at.is_(None)
 log = logging.getLogger(__name__)
 
 
@@ -30,6 +39,37 @@ def settle(db: Connection, kind: Kind, reference: str) -> None:
     db.execute(still_open.values(settled_at=time.time()))
 
 
-def unsettled(db: Connection) -> list[Any]:
-    query = select(incidents).where(incidents.c.settled_at.is_(None)).order_by(incidents.c.id)
-    return list(db.execute(query))
+def close(db: Connection, incident: Incident) -> bool:
+    """False if it was settled already."""
+    detail = {key: value for key, value in incident.detail.items() if key not in FOR_REPLAY}
+    change = update(incidents).where(i.id == incident.id, _OPEN)
+    return db.execute(change.values(settled_at=time.time(), detail=detail)).rowcount > 0
+
+
+def get(db: Connection, incident_id: int) -> Incident | None:
+    return db.execute(select(incidents).where(i.id == incident_id)).first()
+
+
+def counts(db: Connection) -> dict[str, int]:
+    """Of those that are open, by kind."""
+    found: Any = db.execute(select(i.kind, func.count()).where(_OPEN).group_by(i.kind))
+    return dict.fromkeys(DEAD_LETTERS + ALARMS, 0) | dict(found.all())
+
+
+def unsettled(
+    db: Connection,
+    kinds: Collection[str] = DEAD_LETTERS + ALARMS,
+    count: int | None = None,
+    after: int = 0,
+) -> list[Incident]:
+    """Oldest first, each with its customer and, if it is about one, its write."""
+    c, w = conversations.c, writes.c
+    # The sum keeps the planner on the index of those that are open.
+    ids = select(i.id).where(_OPEN, i.kind.in_(kinds), i.id + 0 > after)
+    query = (
+        select(incidents, c.name, c.phone, c.address, c.status, c.reason, w.shown, w.result)
+        .outerjoin(conversations, c.id == i.conversation_id)
+        .outerjoin(writes, w.key == i.reference)
+        .where(i.id.in_(ids.order_by(i.id + 0).limit(count)))
+    )
+    return list(db.execute(query.order_by(i.id)))

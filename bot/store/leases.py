@@ -66,7 +66,7 @@ class Lease:
                 raise LeaseLost
             return change(db, *args, **named)
 
-        return self.database.write(fenced)
+        return self.database.insist(fenced)
 
     def renew(self, db: Connection) -> bool:
         """Also locks the row, so that what follows sees every message that has arrived."""

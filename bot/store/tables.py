@@ -113,6 +113,7 @@ messages = Table(
     Column("status", Text, nullable=False),
     Column("error", Text),
     flag("billed"),
+    flag("tallied"),  # the figures have counted it as billed
     counter("attempts"),
     moment("attempted_at"),
     Column("due_at", Double),
@@ -123,6 +124,7 @@ messages = Table(
     partial_index(
         "messages_provider", "channel", "provider_id", where="provider_id IS NOT NULL", unique=True
     ),
+    partial_index("messages_to_tally", "id", where="billed AND NOT tallied"),
     partial_index("messages_due", "conversation_id", "due_at", where="due_at IS NOT NULL"),
     sqlite_autoincrement=True,
 )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, case, insert, select, update
 
 from bot.store.prepared import Prepared, given
 from bot.store.tables import writes
@@ -32,6 +32,27 @@ def start(
 
 def end(db: Connection, key: str, status: str, result: Any = None) -> None:
     _END.run(db, which=key, status=status, result=result)
+
+
+def doubt(db: Connection, key: str) -> None:
+    """Keeps any result, which only an answer that came late can have left."""
+    db.execute(update(writes).where(w.key == key).values(status="unknown"))
+
+
+def end_late(db: Connection, key: str, result: Any) -> bool:
+    """Records a success without the lease. True if it had been given up meanwhile."""
+    status = case((w.status == "started", "done"), else_="unknown")
+    change = update(writes).where(w.key == key, w.status != "done")
+    return bool(
+        db.scalar(change.values(status=status, result=result).returning(w.status)) == "unknown"
+    )
+
+
+def unsettled_or_after(db: Connection, conversation_id: int, moment: float) -> set[str]:
+    """The statuses of the customer's writes that are unknown, or may have been made since."""
+    since = (w.created_at > moment) & (w.status != "failed")
+    query = select(w.status).filter_by(conversation_id=conversation_id)
+    return set(db.scalars(query.where(since | (w.status == "unknown"))))
 
 
 def get(db: Connection, key: str) -> Any:

@@ -30,13 +30,24 @@ class Journal:
     def entry(self, key: str) -> Any:
         return self.lease.database.read(writes.get, key)
 
-    def end(self, key: str, status: str, result: Any) -> None:
-        self.lease.write(writes.end, key, status, result)
+    def end(self, key: str, tool: str, status: str, result: Any) -> None:
+        """A success is recorded even if this turn may not go on."""
+
+        def record_late(db: Connection) -> None:
+            if writes.end_late(db, key, result):
+                mark_unknown(db, self.lease.id, key, tool, "the answer came late")
+
+        try:
+            self.lease.write(writes.end, key, status, result)
+        except Exception:
+            if status == "done":
+                self.lease.database.insist(record_late)
+            raise
 
     def give_up(self, key: str, tool: str, reason: str) -> None:
         self.lease.write(mark_unknown, self.lease.id, key, tool, reason)
 
 
 def mark_unknown(db: Connection, conversation_id: int, key: str, tool: str, reason: str) -> None:
-    writes.end(db, key, "unknown")
+    writes.doubt(db, key)
     incidents.report(db, "unknown_write", key, conversation_id, tool=tool, reason=reason)

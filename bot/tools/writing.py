@@ -42,6 +42,6 @@ def write(
     if isinstance(answer, Unknown):
         journal.give_up(key, step.name, caller.trace[-1].error or "")
     else:
-        journal.end(key, "failed" if isinstance(answer, Failed) else "done", answer)
+        journal.end(key, step.name, "failed" if isinstance(answer, Failed) else "done", answer)
     run.writing = None
     return answer

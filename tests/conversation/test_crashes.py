@@ -14,7 +14,9 @@ def test_a_turn_that_keeps_crashing_becomes_a_dead_letter(talcual, monkeypatch, 
     talcual.wait(clock, 20)
     assert ana.heard == [f"{talcual.text('trouble')} {talcual.text('handoff')}"]
     assert ana.conversation.status == "waiting"
-    assert talcual.rows("incidents")[0].detail == {"messages": [talcual.rows("messages")[0].id]}
+    assert talcual.rows("incidents")[0].detail["messages"] == [
+        [talcual.rows("messages")[0].id, "new"]
+    ]
 
 
 def test_a_turn_that_crashes_once_is_taken_again(talcual, monkeypatch, clock):
