@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
+from bot.definition.confinement import confinement_mistakes
 from bot.definition.document import Bot, Definition
+from bot.definition.integration_checks import integration_mistakes
 from bot.definition.mistakes import Mistake, Path, suggestion
 from bot.definition.template_checks import check_template
 from bot.definition.texts import BUILT_IN, variables_of
@@ -14,6 +16,7 @@ def find_mistakes(definition: Definition, set_aside: Collection[Path] = ()) -> l
     mistakes = [*_references(definition, set_aside), *_channels(definition)]
     for name, bot in definition.bots.items():
         mistakes += _bot(definition, ("bots", name), bot)
+    mistakes += [*integration_mistakes(definition), *confinement_mistakes(definition)]
     return mistakes + list(ToolChecker(definition, set_aside).mistakes())
 
 

@@ -78,6 +78,10 @@ def _places(data: Any, definition: Definition) -> Iterator[tuple[str, dict[str, 
     for name, channel in definition.channels.items():
         holder = data["channels"][name]
         yield from ((name, holder, field) for field in channel.CREDENTIALS if field in holder)
+    for name, integration in definition.integrations.items():
+        auth = data["integrations"][name].get("auth") or {}
+        fields = integration.auth.CREDENTIALS if integration.auth else ()
+        yield from ((name, auth, field) for field in fields if field in auth)
     holders = [(name, data["integrations"][name]) for name in definition.integrations]
     for name, holder in [*holders, *_requests(data)]:
         headers = holder.get("headers") or {}

@@ -1,6 +1,7 @@
 """The Jinja that templates get: plain data, exact arithmetic, a few filters and bounded loops."""
 
 import base64
+import importlib
 import re
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -105,6 +106,14 @@ def _in_place(format_: Callable[..., str]) -> Callable[..., str]:
     return apply
 
 
+def _on_first_use(module: str, name: str) -> Callable[..., Any]:
+    def apply(*arguments: Any, **named: Any) -> Any:
+        function = getattr(importlib.import_module(f"bot.definition.{module}"), name)
+        return function(*arguments, **named)
+
+    return apply
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset({"+", "-", "*", "/", "//", "%", "**"})
 
@@ -163,6 +172,9 @@ environment.filters = {
     "legacy": phones.legacy,
     "digits": lambda text: re.sub(r"[^0-9]", "", text),
     "base64": lambda text: base64.b64encode(text.encode()).decode(),
+    "moment": _in_place(_on_first_use("shaping", "moment")),
+    **{name: _on_first_use("shaping", name) for name in "mime adf pick without each_as".split()},
+    **{name: _on_first_use("queries", name) for name in ("soql_where", "jql_where")},
     "_text": as_text,
     "_counted": _counted,
     "_method": _method,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.definition import builtins
+from bot.definition.auth import Auth
 from bot.definition.document import Definition
 from bot.definition.fields import LEVELS, Level, placeholder
 from bot.definition.templates import Template, expression, template, templates_in
@@ -68,6 +69,11 @@ class Step:
         return self.builtin.function if self.builtin else None
 
     @cached_property
+    def auth(self) -> Auth | None:
+        integration = self.definition.integrations.get(self.tool.integration or "")
+        return integration.auth if integration else None
+
+    @cached_property
     def error_when(self) -> str | None:
         integration = self.definition.integrations.get(self.tool.integration or "", Integration())
         return self.tool.error_when or integration.error_when
@@ -82,6 +88,7 @@ class Step:
         """The templates whose values leave in the request."""
         request = self.request
         parts = [request.url, request.headers, request.body, request.form] if request else []
+        parts += [request.pages.most] if request and request.pages else []
         return [template(text) for _, text in templates_in([parts, self.tool.auto_parameters])]
 
     @cached_property

@@ -120,6 +120,10 @@ class ToolChecker:
         yield from check(tool.auto_parameters, ("auto_parameters",), sent)
         for field in ("url", "headers", "body", "form"):
             yield from check(getattr(tool.request, field, None), ("request", field), sent)
+        if tool.request and tool.request.pages:
+            yield from check(tool.request.pages.most, ("request", "pages", "most"), sent)
+            if tool.writes:
+                yield Mistake(("request", "pages"), "Only a read has pages. Say `effect: read`.")
         yield from check(tool.confirm, ("confirm",), shared, barred=hidden)
         for index, rule in enumerate(tool.refuse):
             yield from check(rule.when, ("refuse", index, "when"), shared, parse=expression)

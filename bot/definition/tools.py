@@ -6,7 +6,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
-from bot.definition.fields import AnyCase, BaseUrl, HeaderName, Level, Name, OneOrMore, Part
+from bot.definition.auth import Auth
+from bot.definition.fields import (
+    AnyCase,
+    BaseUrl,
+    HeaderName,
+    Level,
+    Name,
+    OneOrMore,
+    Part,
+    matching,
+)
 from bot.definition.limits import Limits
 
 
@@ -31,6 +41,7 @@ def _as_text(value: Any) -> Any:
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]
+DotPath = Annotated[str, matching(r"[\w@$-]+(\.[\w@$-]+)*", "Write a path such as data.items.")]
 Method = Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE"], BeforeValidator(_upper)]
 
 
@@ -59,6 +70,17 @@ class Parameter(Part):
         return self.type in ("list", "object")
 
 
+class Pages(Part):
+    items: DotPath
+    """Where each page has its list."""
+    next: DotPath
+    """Where it has the next page's token or address."""
+    parameter: str | None = None
+    """What takes the token, in the query or the JSON body. Without it, `next` is an address."""
+    most: Text = "1000"
+    """The most items to read."""
+
+
 class HttpRequest(Part):
     method: Method = "GET"
     url: str = ""
@@ -71,6 +93,7 @@ class HttpRequest(Part):
     retries: int = Field(3, ge=0, le=10)
     retry_timeout_s: int = Field(15, ge=1, le=60)
     """The time after the first failure within which retries start."""
+    pages: Pages | None = None
 
 
 class Refusal(Part):
@@ -140,6 +163,9 @@ class Tool(Part):
 
 
 class Integration(Limits):
+    uses: str | None = None
+    """A service that has built-in tools, such as salesforce."""
+    auth: Auth | None = None
     base_url: BaseUrl | None = None
     headers: dict[HeaderName, Text] = {}
     error_when: str | None = None

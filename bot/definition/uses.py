@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from bot.definition import builtins
-from bot.definition.tools import Tool
+from bot.definition.tools import Integration, Tool
 
 if TYPE_CHECKING:
     from bot.definition.document import Bot, Definition
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
 def resolve(definition: "Definition") -> None:
     """What names no built-in is left as it is, for the checks to report."""
+    for name, integration in definition.integrations.items():
+        if integration.uses and (preset := builtins.preset(integration.uses)):
+            definition.integrations[name] = _integration(integration, preset)
     for name, tool in definition.tools.items():
         if tool.uses and builtins.find(tool.uses):
             bots = [bot for bot in definition.bots.values() if name in reach(definition, bot)]
@@ -29,6 +33,18 @@ def reach(definition: "Definition", bot: "Bot") -> set[str]:
     return found
 
 
+def _integration(integration: Integration, preset: dict[str, Any]) -> Integration:
+    """The preset's first type of `auth` is the default one."""
+    written = integration.model_dump(exclude_unset=True)
+    auth = written.get("auth") or {}
+    kind = auth.get("type") or next(iter(preset["auth"]))
+    written["auth"] = builtins.merged({"type": kind, **preset["auth"].get(kind, {})}, auth)
+    url = written["base_url"] = integration.base_url or preset.get("base_url")
+    if url and not urlsplit(url).path.strip("/"):
+        written["base_url"] = url.rstrip("/") + preset.get("path", "")
+    return Integration.model_validate(written)
+
+
 def _tool(definition: "Definition", tool: Tool, bots: list["Bot"]) -> Tool:
     assert tool.uses
     builtin = builtins.find(tool.uses, _language([*bots, *definition.bots.values()]))
@@ -40,6 +56,10 @@ def _tool(definition: "Definition", tool: Tool, bots: list["Bot"]) -> Tool:
     }
     if all(bot.staff for bot in bots):
         base["on_error"] = base.get("on_error", {}) | builtin.explains
+    family = builtins.family_of(tool.uses)
+    fitting = [name for name, one in definition.integrations.items() if one.uses == family]
+    if len(fitting) == 1:
+        base["integration"] = fitting[0]
     written: dict[str, Any] = tool.model_dump(exclude_unset=True)
     resolved = Tool.model_validate(builtins.merged(base, written))
     resolved._pinned = Tool.model_validate(

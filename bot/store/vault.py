@@ -10,6 +10,7 @@ from pathlib import Path
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from sqlalchemy import Connection, delete, select
 
+from bot.store import connections
 from bot.store.prepared import insert_for
 from bot.store.tables import secrets
 from config.settings import Settings, SetupError
@@ -53,6 +54,7 @@ class Vault:
         """Encrypts every secret again with the first key."""
         values = self.read_all(db)
         self.store(db, values)
+        connections.reseal(db, lambda sealed: self.seal(self.unseal(sealed)))
         return len(values)
 
 

@@ -28,5 +28,6 @@ class Caller:
     verify_with: Collection[str] = ()
     consents: bool = False  # a person's or an API caller's explicit run approves its own writes
     vouches: bool = False  # a person answers for the customer's level
+    person: str = ""  # the member of staff whose own connections it may use
     detailed: bool = False
     trace: list[StepTrace] = field(default_factory=list)

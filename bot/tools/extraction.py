@@ -9,12 +9,12 @@ def body_scope(body: Any) -> dict[str, Any]:
     return {"result": body, "body": body} | (body if isinstance(body, dict) else {})
 
 
-def extract(path: str | None, body: Any) -> Any:
-    """None if there is nothing there."""
+def extract(path: str | None, body: Any, known: dict[str, Any] | None = None) -> Any:
+    """None if there is nothing there. An expression also sees what is `known`."""
     if not path:
         return body
     if not DOT_PATH.fullmatch(path):
-        return evaluate(path, body_scope(body))
+        return evaluate(path, (known or {}) | body_scope(body))
     for key in path.split("."):
         if isinstance(body, list) and key.isdecimal() and int(key) < len(body):
             body = body[int(key)]
@@ -25,9 +25,9 @@ def extract(path: str | None, body: Any) -> Any:
     return body
 
 
-def is_one_of_several(path: str | None, body: Any, result: Any) -> bool:
+def is_one_of_several(path: str | None, body: Any, result: Any, known: dict[str, Any]) -> bool:
     """Whether the path picked by position: then it finds another when each list is reversed."""
-    return bool(path) and extract(path, _reversed(body)) != _reversed(result)
+    return bool(path) and extract(path, _reversed(body), known) != _reversed(result)
 
 
 def _reversed(data: Any) -> Any:

@@ -6,10 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import msgspec
+
+from bot.definition import builtins
 from bot.definition.steps import Step
+from bot.definition.tools import Tool
 from bot.store.conversations import Conversation
 from bot.store.database import Database
 from bot.tools import http_tool
+from bot.tools.building import build
 from bot.tools.caller import Caller
 from bot.tools.http_tool import Answer
 from bot.tools.outcomes import Failed, Stopped, Unknown
@@ -43,6 +48,19 @@ class Job:
     @property
     def conversation(self) -> Conversation:
         return self.caller.journal.lease.conversation
+
+    def use(self, uses: str, **arguments: Any) -> Any:
+        """Makes another built-in's request as part of this step, and gives its result."""
+        builtin, tool = builtins.find(uses), self.step.tool
+        assert builtin
+        own = {"uses": uses, "integration": tool.integration, "on_error": tool.on_error}
+        part = Step(self.step.name, Tool(**builtin.tool | own), self.step.definition, [])
+        run = msgspec.structs.replace(self.run, inputs=arguments, sealed={})
+        request = build(part, request_scope(self.caller, run, part)).request
+        answer = http_tool.call(self.caller, run, part, request, self.resumed)
+        if not isinstance(answer, Answer):
+            raise Stopped(answer)
+        return answer.result
 
     def failure(self, key: str, reason: str, definite: bool = True, **fields: Any) -> Stopped:
         """To raise when nothing was changed. The `on_error` text of `key` sees `fields`."""

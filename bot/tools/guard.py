@@ -139,7 +139,7 @@ class Guard:
 def _was_called(step: Step, run: Run, answer: object) -> bool:
     """Not if the request could not be built, or if the journal blocked it."""
     if isinstance(answer, Failed):
-        return answer.key != "template"
+        return answer.key not in ("template", "not_connected")
     return not isinstance(answer, Unknown) or step.name in run.keys
 
 

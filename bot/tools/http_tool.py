@@ -11,10 +11,12 @@ from bot.definition.steps import Step
 from bot.definition.templates import TemplateError, evaluate, printed, template
 from bot.outbound.client import NoAnswer, Request, Response
 from bot.outbound.retry import Attempts, with_retries
+from bot.tools.authorizing import Authorizer, NoCredentials, NotConnected
 from bot.tools.building import build
 from bot.tools.caller import Caller
 from bot.tools.extraction import body_scope, extract, is_one_of_several
 from bot.tools.outcomes import Failed, Unknown
+from bot.tools.paging import Pager
 from bot.tools.run import Run, StepTrace
 from bot.tools.scopes import reply_scope, request_scope, unsealed
 
@@ -42,19 +44,12 @@ def call(
     """`resumed`: an attempt before a crash may already have taken effect."""
     assert step.request
     started = time.monotonic()
-    repeatable = step.tool.idempotent or not step.tool.writes
-    request.own_connection = not repeatable
+    request.own_connection = step.tool.writes and not step.tool.idempotent
     if step.tool.writes:
         request.headers = {"Idempotency-Key": run.keys[step.name], **request.headers}
-
-    def attempt() -> Response:
-        caller.before_attempt()
-        return caller.client.send(request)
-
-    attempts = with_retries(attempt, step.request.retries, step.request.retry_timeout_s, repeatable)
-    redact = _redactor(caller, run, step, request)
-    body = _body(attempts, redact)
-    answer: Answer | Failed | Unknown = _meaning(step, attempts.last, body)
+    exchange = _Exchange(caller, step, _redactor(caller, run, step, request))
+    answer: Answer | Failed | Unknown = exchange.answer(run, request)
+    attempts, body, redact = exchange.attempts, exchange.body, exchange.redact
     trace = StepTrace(step.name, round(1000 * (time.monotonic() - started)), attempts.log)
     if isinstance(answer, Failed):
         trace.error = answer.reason
@@ -66,6 +61,79 @@ def call(
         trace.detail = _detail(caller, run, step, attempts, body, answer, redact)
     caller.trace.append(trace)
     return answer
+
+
+class _Exchange:
+    """All the requests of one call: its retries, a repeat with a new token, and its pages."""
+
+    def __init__(self, caller: Caller, step: Step, redact: Redactor) -> None:
+        self._caller, self._step, self.redact = caller, step, redact
+        self._authorize = Authorizer(caller, step, step.auth) if step.auth else None
+        self.attempts = Attempts(NoAnswer("network", left=False))
+        self.body: Any = None
+
+    def answer(self, run: Run, request: Request) -> Answer | Failed:
+        caller, step = self._caller, self._step
+        assert step.request
+        known = {}
+        if "input." in (step.tool.response_path or ""):
+            known["input"] = request_scope(caller, run, step, masked=True)["input"]
+        try:
+            self._send(request)
+            if step.request.pages:
+                scope = request_scope(caller, run, step)
+                self._read_on(Pager(step.request.pages, request, scope))
+        except NotConnected as error:
+            key = "not_connected" if caller.person else "no_credentials"
+            return Failed(step.name, key, str(error), definite=bool(caller.person))
+        except NoCredentials as error:
+            return Failed(step.name, "no_credentials", str(error))
+        return _meaning(step, self.attempts.last, self.body, known)
+
+    def _read_on(self, pager: Pager) -> None:
+        while 200 <= self._status < 300 and isinstance(self.body, dict):
+            if _error_key(self._step, self.body):
+                return
+            if not (request := pager.after(self.body)):
+                self.body = pager.joined(self.body)
+                return
+            self._send(request)
+
+    def _send(self, request: Request) -> None:
+        if not (authorize := self._authorize):
+            return self._try(request)
+        self._try(authorize(request))
+        # The API refused the request, so even a write may be sent again.
+        if authorize.auth.is_oauth and self._is_unauthorized():
+            self._try(authorize(request, renew=True))
+        return None
+
+    def _try(self, request: Request) -> None:
+        def attempt() -> Response:
+            self._caller.before_attempt()
+            return self._caller.client.send(request)
+
+        spec, earlier = self._step.request, self.attempts
+        assert spec
+        latest = with_retries(
+            attempt, spec.retries, spec.retry_timeout_s, not request.own_connection
+        )
+        self.attempts = Attempts(
+            latest.last, earlier.log + latest.log, earlier.in_doubt or latest.in_doubt
+        )
+        if self._authorize:
+            self.redact = self.redact.including(self._authorize.used)
+        self.body = _body(latest, self.redact)
+
+    @property
+    def _status(self) -> int:
+        return self.attempts.last.status if isinstance(self.attempts.last, Response) else 0
+
+    def _is_unauthorized(self) -> bool:
+        answered = 200 <= self._status < 500
+        return self._status == 401 or (
+            answered and _error_key(self._step, self.body) == "unauthorized"
+        )
 
 
 def error_text(caller: Caller, run: Run, step: Step, failed: Failed, body: Any) -> str | None:
@@ -89,7 +157,9 @@ def _body(attempts: Attempts, redact: Redactor) -> Any:
         return NOT_JSON
 
 
-def _meaning(step: Step, response: Response | NoAnswer, body: Any) -> Answer | Failed:
+def _meaning(
+    step: Step, response: Response | NoAnswer, body: Any, known: dict[str, Any]
+) -> Answer | Failed:
     if isinstance(response, NoAnswer):
         return Failed(step.name, response.trouble, TROUBLES[response.trouble])
     status, writes = response.status, step.tool.writes
@@ -109,9 +179,11 @@ def _meaning(step: Step, response: Response | NoAnswer, body: Any) -> Answer | F
             return Failed(step.name, key, "error_when does not fit the answer")
         return Failed(step.name, key, "error_when holds", definite=True)
     try:
-        result = extract(step.tool.response_path, body)
+        result = extract(step.tool.response_path, body, known)
         grants = step.tool.grants != "none"
-        several = grants and is_one_of_several(step.tool.response_path, body, result)
+        several = grants and is_one_of_several(step.tool.response_path, body, result, known)
+        if grants and step.request and step.request.pages and isinstance(body, dict):
+            several |= body["more"]
     except TemplateError as error:
         if writes:
             return Answer(None)

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from jinja2 import UndefinedError
+
 from bot import jsontext
 from bot.definition.fields import placeholder
 from bot.definition.parameters import MASK, WrongValue, typed
@@ -27,7 +29,9 @@ def request_scope(caller: Caller, run: Run, step: Step, masked: bool = False) ->
         _add_input(scope, name, given.get(name, Omitted(name=name)))
     for name, value in step.tool.auto_parameters.items():
         is_argument = step.builtin and name in step.tool.pinned
-        _add_input(scope, name, _pin(step, name, scope) if is_argument else filled(value, scope))
+        _add_input(
+            scope, name, _pin(step, name, scope, masked) if is_argument else filled(value, scope)
+        )
     return scope
 
 
@@ -68,18 +72,36 @@ def filled(data: Any, scope: Scope) -> Any:
     return data
 
 
-def _pin(step: Step, name: str, scope: Scope) -> Any:
-    source, parameter = step.tool.auto_parameters[name], step.tool.pinned[name]
-    value = Omitted(name=name) if source is None else filled(source, scope)
-    if isinstance(value, Omitted) and not parameter.required:
-        return value
+def _pin(step: Step, name: str, scope: Scope, masked: bool) -> Any:
+    parameter = step.tool.pinned[name]
     try:
+        value = _pinned_value(step, name, scope)
+        if isinstance(value, Omitted) and not parameter.required:
+            return value
         # An empty pin must not widen a search that it was meant to narrow.
         if isinstance(value, Omitted) or value is None or not str(value).strip():
             raise WrongValue("is empty")
-        return value if MASK in str(value) else typed(parameter, value)
+        return value if masked and MASK in str(value) else typed(parameter, value)
     except WrongValue as error:
         raise TemplateError(f"{name} {error}") from None
+
+
+def _pinned_value(step: Step, name: str, scope: Scope) -> Any:
+    source = step.tool.auto_parameters[name]
+    if source is None:
+        return Omitted(name=name)
+    if step.builtin and name in step.builtin.escaped:
+        from bot.definition import queries
+
+        try:
+            return getattr(queries, step.builtin.escaped[name])(template(source).pieces(scope))
+        except (ValueError, UndefinedError) as error:
+            raise WrongValue(f"cannot be filled in: {error}") from None
+    if not isinstance(source, list):
+        return filled(source, scope)
+    # An item that uses an optional parameter, such as a filter, is left out with it.
+    items = [(item, filled(item, scope)) for item in source]
+    return as_data([new for old, new in items if not isinstance(old, dict) or len(old) == len(new)])
 
 
 def _shared(caller: Caller, run: Run, step: Step) -> Scope:

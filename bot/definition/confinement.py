@@ -1,0 +1,125 @@
+"""A customer's bot may have a built-in that reaches records only if it is confined to theirs."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bot.definition.builtins import Builtin
+from bot.definition.document import Definition
+from bot.definition.fields import placeholder
+from bot.definition.mistakes import Mistake
+from bot.definition.steps import Step, steps_of
+from bot.definition.templates import TemplateError, template, templates_in
+from bot.definition.uses import reach
+
+# One value and nothing that could stand in for it, such as a default.
+_ONE_VALUE = re.compile(
+    r"[^{}]*\{\{\s*(\w+)(\.\w+)*(\s*\|\s*(e164|national|legacy|lower|upper|trim))*\s*\}\}[^{}]*"
+)
+_PLACEHOLDER = re.compile(r"\{\{.*?\}\}", re.DOTALL)
+_QUOTED = re.compile(r"'(?:\\.|[^'\\])*'", re.DOTALL)
+OWN = "\0"  # stands for the customer's own value in a query
+EXAMPLES = "{{phone}}, {{customer.id}} or a field of a prerequisite that identifies them"
+
+
+def confinement_mistakes(definition: Definition) -> Iterator[Mistake]:
+    if not any(tool.uses for tool in definition.tools.values()):
+        return
+    steps = steps_of(definition)
+    for bot_name, bot in definition.bots.items():
+        for name in () if bot.staff else sorted(reach(definition, bot)):
+            builtin = steps[name].builtin
+            if not builtin or not builtin.reaches_records:
+                continue
+            try:
+                remedies = list(_remedies(steps[name], builtin))
+            except TemplateError:  # reported with the template
+                continue
+            for remedy in remedies:
+                message = f"{bot_name} serves customers, who must reach only their own records."
+                yield Mistake(("tools", name, "auto_parameters"), f"{message} {remedy}")
+
+
+def _remedies(step: Step, builtin: Builtin) -> Iterator[str]:
+    rule, pins = builtin.confined, step.tool.auto_parameters
+    if not rule:
+        yield f"{step.tool.uses} cannot be confined: keep it for a bot with `staff: true`."
+        return
+    own = _own_names(step)
+    if rule.owner and not any(
+        _ties(pins.get(name), own, name in builtin.escaped) for name in rule.owner
+    ):
+        yield f"Pin {' or '.join(rule.owner)} so that it must equal {EXAMPLES}."
+    settled = own | {"now", *step.definition.secrets}
+    for name in builtin.tool["parameters"]:
+        if name in rule.open or (name not in pins and rule.owner == [name]):
+            continue
+        if name not in pins:
+            yield f"Pin {name} to a fixed value, or to null if it is optional."
+        elif name not in builtin.escaped and _read(pins[name], name in rule.pinned) - settled:
+            yield f"The customer could choose {name}. Pin it to a fixed value or to their own."
+
+
+def _own_names(step: Step) -> set[str]:
+    """What can only be about this customer."""
+    own = {"phone", "customer"}
+    for one in step.before:
+        vouched = one.tool.grants != "none" and step.level != "none"
+        rule = one.builtin and one.builtin.confined
+        keyed = not one.tool.parameters and not own.isdisjoint(one.needs)
+        keyed &= all(placeholder(name) in own for name in one.tool.requires)
+        if vouched or (rule.owner if rule else keyed):
+            own.add(placeholder(one.name))
+    return own
+
+
+def _ties(value: Any, own: set[str], is_query: bool = False) -> bool:
+    if isinstance(value, str):
+        if is_query:
+            return _query_ties(value, own)
+        found = _ONE_VALUE.fullmatch(value)
+        return bool(found and found[1] in own)
+    if isinstance(value, dict):
+        return any(_ties(item, own) for item in value.values() if isinstance(item, str))
+    if not isinstance(value, list):
+        return False
+    return any(
+        item.get("op", "=") == "=" and _ties(item.get("value"), own)
+        if isinstance(item, dict)
+        else _ties(item, own)
+        for item in value
+    )
+
+
+def _query_ties(soql: str, own: set[str]) -> bool:
+    """Whether `Field = own value` is one of the conditions that every row must meet."""
+    text = _PLACEHOLDER.sub(lambda found: OWN if _ties(found[0], own) else "?", soql)
+    text = _QUOTED.sub(lambda found: OWN if OWN in found[0] else "?", text)
+    while (flat := re.sub(r"\([^()]*\)", " ? ", text)) != text:
+        text = flat
+    where = re.search(
+        r"\bWHERE\b(.*?)(\b(?:WITH|GROUP|ORDER|LIMIT|OFFSET|FOR)\b|$)", text, re.I | re.S
+    )
+    if "{%" in soql or not where or re.search(r"\bOR\b", where[1], re.I):
+        return False
+    conditions = re.split(r"\bAND\b", where[1], flags=re.I)
+    return any(re.fullmatch(rf"\s*[\w.]+\s*=\s*{OWN}\s*", one) for one in conditions)
+
+
+def _structure(value: Any) -> Any:
+    """The parts that say what is reached, without those that only carry the customer's words."""
+    if isinstance(value, list):
+        return [
+            {key: part for key, part in item.items() if key != "value"}
+            if isinstance(item, dict)
+            else item
+            for item in value
+        ]
+    if isinstance(value, dict):
+        return {key: part for key, part in value.items() if re.search(r"id(__c)?$", key, re.I)}
+    return value
+
+
+def _read(value: Any, may_hold_words: bool) -> set[str]:
+    value = _structure(value) if may_hold_words else value
+    return {name for _, text in templates_in(value) for name in template(text).names}

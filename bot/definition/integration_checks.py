@@ -1,0 +1,90 @@
+"""The checks on integrations, and on which of them a tool or a bot may use."""
+
+from collections.abc import Iterator
+from urllib.parse import urljoin, urlsplit
+
+from bot.definition import builtins
+from bot.definition.auth import NEEDED, Auth
+from bot.definition.document import Definition
+from bot.definition.mistakes import Mistake, Path, suggestion
+from bot.definition.steps import request_of
+from bot.definition.template_checks import check_template
+from bot.definition.tools import Integration, Tool
+from bot.definition.uses import reach
+
+
+def integration_mistakes(definition: Definition) -> Iterator[Mistake]:
+    for name, integration in definition.integrations.items():
+        yield from _service(("integrations", name), integration)
+        if integration.auth:
+            yield from _auth(definition, ("integrations", name, "auth"), integration)
+    for name, tool in definition.tools.items():
+        yield from _tool(definition, ("tools", name, "integration"), tool)
+    for name, channel in definition.channels.items():
+        if channel.bot in definition.bots and definition.bots[channel.bot].staff:
+            remedy = f"{channel.bot} is for staff, and no channel may reach it. Name another bot."
+            yield Mistake(("channels", name, "bot"), remedy)
+    for name in definition.bots:
+        yield from _whose_connection(definition, name)
+
+
+def _service(path: Path, integration: Integration) -> Iterator[Mistake]:
+    if not integration.uses:
+        return
+    if builtins.preset(integration.uses) is None:
+        known = [family for family in builtins.families() if builtins.preset(family)]
+        remedy = suggestion(integration.uses, known)
+        yield Mistake((*path, "uses"), f"There is no service {integration.uses}. {remedy}")
+    elif not integration.base_url:
+        yield Mistake((*path, "base_url"), f"Add the address of your {integration.uses} site.")
+
+
+def _auth(definition: Definition, path: Path, integration: Integration) -> Iterator[Mistake]:
+    auth = integration.auth
+    assert auth
+    for field in NEEDED[auth.type]:
+        if (text := getattr(auth, field)) is None:
+            yield Mistake((*path, field), f"The type {auth.type} needs this. Add it.")
+        elif field.endswith("_url") and (integration.base_url or not integration.uses):
+            address = urlsplit(urljoin(integration.base_url or "", text))
+            if address.scheme not in ("http", "https") or "{" in text or not address.hostname:
+                yield Mistake((*path, field), "Write a full address with no placeholder.")
+    for field in Auth.TEMPLATES:
+        if text := getattr(auth, field):
+            yield from check_template((*path, field), text, definition.secrets)
+    if auth.per_person and auth.type != "authorization_code":
+        yield Mistake((*path, "per_person"), "Only authorization_code can be per person.")
+
+
+def _tool(definition: Definition, path: Path, tool: Tool) -> Iterator[Mistake]:
+    integration = definition.integrations.get(tool.integration or "")
+    family = builtins.family_of(tool.uses or "")
+    if tool.uses and builtins.preset(family):
+        if not tool.integration or (integration and integration.uses != family):
+            yield Mistake(path, f"Name an integration that has `uses: {family}`.")
+    elif integration and integration.auth and integration.base_url:
+        request = request_of(definition, tool)
+        if request and _origin(request.url) != _origin(integration.base_url):
+            remedy = f"{tool.integration}'s credentials stay on its base_url. Use a relative URL."
+            yield Mistake(path, remedy)
+
+
+def _whose_connection(definition: Definition, bot_name: str) -> Iterator[Mistake]:
+    bot = definition.bots[bot_name]
+    for name in sorted(reach(definition, bot)):
+        used = definition.tools[name].integration or ""
+        integration = definition.integrations.get(used)
+        if not integration or not integration.auth:
+            continue
+        path = ("tools", name, "integration")
+        if integration.auth.per_person and not bot.staff:
+            remedy = "Use a shared connection, or mark the bot `staff: true`."
+            yield Mistake(path, f"{used} is per person, and {bot_name} serves customers. {remedy}")
+        personal = (builtins.preset(integration.uses or "") or {}).get("personal_for_staff")
+        if personal and bot.staff and not integration.auth.per_person:
+            remedy = "Give this tool an integration with authorization_code and `per_person`."
+            yield Mistake(path, f"Staff use {integration.uses} with their own rights. {remedy}")
+
+
+def _origin(url: str) -> list[str]:
+    return url.partition("?")[0].lower().split("/")[:3]

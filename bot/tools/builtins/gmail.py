@@ -1,0 +1,94 @@
+"""The Gmail tools that take several calls, or must read MIME."""
+
+import base64
+import html
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from email.message import Message
+from typing import Any
+
+from markupsafe import Markup
+
+from bot.tools.functions import Job
+from bot.tools.outcomes import Failed, Stopped
+
+DEFAULT_LIMIT = 10
+SIDE_BY_SIDE = 5
+HEADERS = ("from", "to", "cc", "date", "subject", "message-id")
+_UNSEEN = re.compile(r"<(style|script)\b[^<]*", re.IGNORECASE)
+
+
+def search(job: Job) -> dict[str, Any]:
+    """Gmail's search gives only ids."""
+
+    def summary(found: dict[str, Any]) -> dict[str, Any] | None:
+        try:
+            mail = job.use("gmail._get", id=found["id"], format="metadata")
+        except Stopped as stop:
+            if isinstance(stop.outcome, Failed) and stop.outcome.key == "404":
+                return None  # deleted since the search
+            raise
+        heading = _heading(mail)
+        brief = {key: heading.get(key) for key in ("id", "from", "date", "subject")}
+        return brief | {"snippet": html.unescape(mail.get("snippet", ""))}
+
+    page = job.use("gmail._list", **{"limit": DEFAULT_LIMIT} | job.arguments)
+    with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+        mails = list(filter(None, pool.map(summary, page["messages"])))
+    return {"mails": mails, "more": page["more"]}
+
+
+def read(job: Job) -> dict[str, Any]:
+    mail = job.use("gmail._get", id=job.arguments["id"], format="full")
+    parts = list(_parts(mail.get("payload", {})))
+    plain, marked_up = (
+        "\n".join(_text(p) for p in parts if p.get("mimeType") == kind and not p.get("filename"))
+        for kind in ("text/plain", "text/html")
+    )
+    text = plain.strip() or Markup(_UNSEEN.sub("", marked_up).replace("<", " <")).striptags()
+    return _heading(mail) | {
+        "attachments": [part["filename"] for part in parts if part.get("filename")],
+        # It came in Base64, where no secret could be seen.
+        "text": job.caller.release.redactor(text),
+    }
+
+
+def label(job: Job) -> dict[str, Any]:
+    labels = job.use("gmail._labels")
+    ids = {one["name"].casefold(): one["id"] for one in labels}
+    changes = {side: job.arguments.get(side, []) for side in ("add", "remove")}
+    for name in changes["add"] + changes["remove"]:
+        if name.casefold() not in ids:
+            known = [one["name"] for one in labels]
+            raise job.failure("no_label", "there is no such label", name=name, known=known)
+    by_id = {side: [ids[name.casefold()] for name in names] for side, names in changes.items()}
+    job.use("gmail._modify", id=job.arguments["id"], **by_id)
+    return {"added": changes["add"], "removed": changes["remove"]}
+
+
+def _heading(mail: dict[str, Any]) -> dict[str, Any]:
+    headers = _headers(mail.get("payload", {}))
+    known = {name.replace("-", "_"): headers[name] for name in HEADERS if name in headers}
+    return {"id": mail["id"], "thread_id": mail.get("threadId"), **known}
+
+
+def _headers(part: dict[str, Any]) -> dict[str, str]:
+    return {header["name"].lower(): header["value"] for header in part.get("headers", [])}
+
+
+def _parts(part: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield part
+    for child in part.get("parts", []):
+        yield from _parts(child)
+
+
+def _text(part: dict[str, Any]) -> str:
+    data = base64.urlsafe_b64decode(part.get("body", {}).get("data", "") + "==")
+    header = Message()
+    header["Content-Type"] = _headers(part).get("content-type", "")
+    try:
+        text = data.decode(header.get_content_charset("utf-8"), "replace")
+    except (LookupError, ValueError):  # any sender can name a charset that does not exist
+        text = data.decode(errors="replace")
+    return text.replace("\0", "").replace("\r\n", "\n")
