@@ -12,7 +12,7 @@ import click
 from bot import jsontext
 from bot.definition import loading, yaml_text
 from bot.definition.document import Definition
-from bot.definition.mistakes import WrongDefinition
+from bot.definition.mistakes import Mistake, WrongDefinition
 from config.settings import environment
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -53,11 +53,20 @@ def init(file: Path) -> None:
 @click.argument("file", type=FILE)
 def check(file: Path) -> None:
     definition = load(file)[1]
+    for warning in _doubtful_examples(file, definition):
+        click.echo(f"{file}: {warning}", err=True)
     counts = {name: len(getattr(definition, name)) for name in ("channels", "bots", "tools")}
     summary = ", ".join(
         f"{count} {name[:-1] if count == 1 else name}" for name, count in counts.items()
     )
     click.echo(f"{file} is valid: {summary}.")
+
+
+def _doubtful_examples(file: Path, definition: Definition) -> list[Mistake]:
+    from bot.intent.examples import doubtful
+
+    found = doubtful(definition)
+    return list(map(yaml_text.Document(loading.read_text(file)).locate, found)) if found else []
 
 
 @click.command()

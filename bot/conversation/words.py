@@ -7,7 +7,7 @@ from bot.conversation import answers, errands, handoff, menus, questions
 from bot.conversation.consulting import model_of
 from bot.conversation.state import Errand
 from bot.conversation.turn import Turn
-from bot.intent.commands import Command, command_in
+from bot.intent.commands import URGENT, Command, command_in
 from bot.intent.local import inputs_in
 from bot.intent.reading import is_free_text
 from bot.intent.router import router_of
@@ -15,7 +15,6 @@ from bot.store.messages import Message
 from bot.tools.run import Run
 
 COURTESIES = ("greeting", "thanks")
-URGENT = ("opt_out", "opt_in", "person")
 
 
 def respond(turn: Turn, burst: list[Message]) -> None:

@@ -8,6 +8,7 @@ from bot.intent.wording import plain
 Command = Literal[
     "greeting", "thanks", "menu", "cancel", "yes", "no", "person", "switch", "opt_out", "opt_in"
 ]
+URGENT = ("opt_out", "opt_in", "person")  # these outrank a bot's own examples
 LONGEST = 160
 
 _HELLO = (

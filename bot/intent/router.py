@@ -1,12 +1,28 @@
 """The local router: which tool a message asks for, with no model call."""
 
 import functools
+import re
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from bot.definition.catalog import Release
 from bot.definition.steps import Step
 from bot.intent.commands import without_courtesies
+from bot.intent.features import LIGHT, spoken
+from bot.intent.polarity import is_reversed
+from bot.intent.trained import training_of
 from bot.intent.wording import plain
+
+if TYPE_CHECKING:
+    from bot.intent.classifier import Classifier
+
+SURE, LIKELY = 2.8, 1.0  # certainties
+NEAR, CONFUSABLE = 0.25, 0.85  # likenesses
+MAX_CHARACTERS = 500
+MAX_CLAUSES = 6
+_SENTENCE_END = re.compile(r"[?!;\n]|[.,](?!\d)")
+_AND = re.compile(r"\b(?:y|e|and|tambien|tambem|also|ademas|aparte|luego|depois|then)\b")
 
 
 @dataclass(frozen=True)
@@ -17,35 +33,122 @@ class Match:
 
 class Router:
     def __init__(self, steps: list[Step]) -> None:
-        owners: dict[str, set[str]] = {}
+        self._owners: dict[str, list[str]] = defaultdict(list)
+        self._steps: list[Step] = []
+        self._phrases: list[list[str]] = []
         for step in steps:
-            for example in filter(None, map(plain, step.tool.examples)):
-                for spelling in filter(None, {example, without_courtesies(example)}):
-                    owners.setdefault(spelling, set()).add(step.name)
+            examples = step.tool.examples
+            for spelling in {*map(plain, examples), *map(_core, examples)} - {""}:
+                self._owners[spelling].append(step.name)
+            # A tool with no examples is never chosen, but keeps others from claiming its subject.
+            written = [*examples, step.tool.title, "" if examples else step.tool.description]
+            if phrases := sorted(set(map(_core, written)) - {""}):
+                self._steps.append(step)
+                self._phrases.append(phrases)
         # A title is as good as an example, since menus show it.
-        self._exact = {plain(step.tool.title): step.name for step in steps if step.tool.title}
-        for words, tools in owners.items():
-            self._exact[words] = tools.pop() if len(tools) == 1 else ""
+        titled = defaultdict(list)
+        for step in steps:
+            titled[plain(step.tool.title)].append(step.name)
+        self._owners = {title: tools for title, tools in titled.items() if title} | self._owners
+        groups = tuple(map(tuple, self._phrases))
+        self._training = training_of(groups) if self._owners and groups else None
 
     @property
     def is_ready(self) -> bool:
-        return True
+        """Never blocks. True after a failed training too: exact examples work regardless."""
+        return not self._training or self._training.has_ended
+
+    def wait(self) -> None:
+        if self._training:
+            self._training.wait()
 
     def exact(self, text: str) -> str | None:
-        words = plain(text)
-        return self._exact.get(words) or self._exact.get(without_courtesies(words)) or None
+        tools = self.owners_of(text)
+        return tools[0] if len(tools) == 1 else None
 
     def route(self, text: str) -> Match | None:
         """None unless it is sure."""
-        tool = self.exact(text)
-        return Match(tool, exact=True) if tool else None
+        if tools := self.owners_of(text):
+            return Match(tools[0], exact=True) if len(tools) == 1 else None
+        classifier = self._training and self._training.classifier
+        if not classifier or len(text) > MAX_CHARACTERS:
+            return None
+        phrase = _core(text)
+        verdict = classifier.judge(phrase)
+        group = verdict.ranking[0]
+        step, examples = self._steps[group], self._phrases[group]
+        if (
+            verdict.certainty < SURE
+            or not step.tool.examples
+            or is_reversed(phrase, [examples[place] for place in verdict.nearest], examples)
+            or _asks_for_more(classifier, text, group)
+        ):
+            return None
+        return Match(step.name, exact=False)
 
     def near(self, text: str) -> list[str]:
         """Tools that the message may be about, likeliest first."""
-        tool = self.exact(text)
-        return [tool] if tool else []
+        classifier = self._training and self._training.classifier
+        if (tools := self.owners_of(text)) or not classifier:
+            return tools
+        phrase = _core(text[:MAX_CHARACTERS])
+        if not _substance(phrase):
+            return []
+        verdict = classifier.judge(phrase)
+        least = max(NEAR, 0.7 * max(verdict.likeness))
+        pairs = zip(verdict.ranking, verdict.likeness, strict=True)
+        return [self._steps[group].name for group, likeness in pairs if likeness >= least]
+
+    def confused_with(self, tool: str, example: str) -> str | None:
+        """Another tool whose examples this one of `tool`'s reads like."""
+        classifier = self._training and self._training.classifier
+        if not classifier or not (phrase := _core(example)):
+            return None
+        verdict = classifier.judge(phrase)
+        for group, likeness in zip(verdict.ranking, verdict.likeness, strict=True):
+            other = self._steps[group].name
+            if other != tool and (likeness >= CONFUSABLE or group == verdict.ranking[0]):
+                return other
+        return None
+
+    def owners_of(self, text: str) -> list[str]:
+        """The tools that have this very example."""
+        words = plain(text)
+        return self._owners.get(words) or self._owners.get(without_courtesies(words), [])
+
+
+def _core(text: str) -> str:
+    words = plain(text)
+    return without_courtesies(words) or words
+
+
+def _substance(phrase: str) -> int:
+    """How many of its words say what it is about."""
+    return sum(word.isalpha() for word in set(spoken(phrase)) - LIGHT)
+
+
+def _asks_for_more(classifier: "Classifier", text: str, group: int) -> bool:
+    """Whether a clause is for another tool, or one joined by "and" is for none that we know."""
+    sentences = [_AND.split(_core(one)) for one in _SENTENCE_END.split(text)]
+    clauses = [
+        (clause, len(sentence) > 1, substance)
+        for sentence in sentences
+        for clause in sentence
+        if (substance := _substance(clause))
+    ]
+    if len(clauses) > MAX_CLAUSES:
+        return True
+    for clause, is_joined, substance in clauses if len(clauses) > 1 else []:
+        verdict = classifier.judge(clause)
+        if verdict.ranking[0] != group and verdict.certainty >= LIKELY:
+            return True
+        likeness = dict(zip(verdict.ranking, verdict.likeness, strict=True)).get(group, 0)
+        if is_joined and substance > 1 and likeness < NEAR / 2:
+            return True
+    return False
 
 
 @functools.lru_cache(maxsize=64)
 def router_of(release: Release, bot: str) -> Router:
-    return Router([release.steps[name] for name in release.definition.bots[bot].tools])
+    names = dict.fromkeys(release.definition.bots[bot].tools)
+    return Router([release.steps[name] for name in names])

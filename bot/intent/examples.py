@@ -1,0 +1,34 @@
+"""Examples that will not do what their author expects."""
+
+from bot.definition.catalog import Release
+from bot.definition.document import Definition
+from bot.definition.mistakes import Mistake
+from bot.intent.commands import URGENT, command_in
+from bot.intent.router import Router, router_of
+
+
+def doubtful(definition: Definition) -> list[Mistake]:
+    """Warnings, since the bot still works: it asks instead. This waits for training."""
+    release = Release(0, definition, {})
+    routers = {bot: router_of(release, bot) for bot in definition.bots}
+    found = {}
+    for bot, router in routers.items():
+        tools = definition.bots[bot].tools
+        if len(tools) > 1:
+            router.wait()
+        for tool in tools:
+            for place, example in enumerate(definition.tools[tool].examples):
+                if doubt := _doubt(router, tool, example):
+                    path = ("tools", tool, "examples", place)
+                    found[path] = Mistake(path, f'Warning: "{example}" {doubt}')
+    return list(found.values())
+
+
+def _doubt(router: Router, tool: str, example: str) -> str | None:
+    if (command := command_in(example)) in URGENT:
+        return f"is the built-in command `{command}`, which comes first. Remove it."
+    if others := [name for name in router.owners_of(example) if name != tool]:
+        return f"is also an example of {others[0]}, so it starts neither. Keep it in one."
+    if other := router.confused_with(tool, example):
+        return f"reads like the examples of {other}. Reword it, or add some that tell them apart."
+    return None
