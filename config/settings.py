@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from dotenv import dotenv_values
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 ENV_FILE = ".env"
@@ -39,9 +47,25 @@ class Settings(BaseSettings):
         Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)
     ] = "INFO"
     model_timeout_s: float = Field(20, gt=0)
+    events_url: HttpUrl | None = Field(None, repr=False)
+    alerts_url: HttpUrl | None = Field(None, repr=False)
+    webhook_secret: SecretStr | None = None
     openai_api_key: SecretStr | None = Field(None, alias="OPENAI_API_KEY")
     openai_base_url: str | None = Field(None, alias="OPENAI_BASE_URL")
     openai_model: str = Field("gpt-5-mini", alias="OPENAI_MODEL")
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _signs_events(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if info.data.get("events_url") and not secret:
+            raise ValueError("invent one; it signs what is sent to TALCUAL_EVENTS_URL")
+        return secret
+
+    @property
+    def hooks(self) -> dict[str, str]:
+        """The operator's own webhooks that are set."""
+        urls = {"events": self.events_url, "alerts": self.alerts_url}
+        return {name: str(url) for name, url in urls.items() if url}
 
     def data_folder(self) -> Path:
         self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bot.conversation import status
+from bot.conversation import callouts, status
 from bot.conversation.services import Services
 from bot.store import chores, rollup
 
@@ -27,6 +27,7 @@ class Chore:
 CHORES = [
     Chore("figures", 5, lambda services: rollup.roll_up(services.database)),
     Chore("backlog", 15, status.watch_backlog),
+    Chore("callouts", 1, callouts.send_due, alone=False),
 ]
 
 

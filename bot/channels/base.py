@@ -1,7 +1,7 @@
 """The one interface that a channel implements: parse in, render out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
@@ -31,6 +31,12 @@ class Approved(Struct, omit_defaults=True):
     language: str
     values: list[str] | dict[str, str] = []
 
+    def filled(self) -> list[tuple[str | None, str]]:
+        """WhatsApp refuses a value that is empty or holds a line break, a tab or many spaces."""
+        values = self.values
+        named = values.items() if isinstance(values, dict) else [(None, one) for one in values]
+        return [(name, " ".join(value.split()) or "-") for name, value in named]
+
 
 class Listed(Struct):
     """One of a number's approved templates. `body` has placeholders such as {{1}} or {{name}}."""
@@ -52,7 +58,7 @@ class Attachment(Struct):
 class Bubble(Struct, omit_defaults=True):
     text: str  # with a file, its caption, which may be empty
     options: list[Option] = []
-    options_label: str = ""  # for the button that opens a list
+    options_label: str = ""  # for the button that opens a list, or shares the phone
     asks_phone: bool = False
     template: Approved | None = None
     markdown: bool = False  # the model wrote it
@@ -72,6 +78,7 @@ class Outgoing:
 class Delivery:
     """A webhook request."""
 
+    path: str
     query: str
     headers: Any
     body: bytes
@@ -103,7 +110,11 @@ class Channel(ABC, Generic[Settings]):
     """`settings` has its credentials filled in."""
 
     # How long after a customer's message free text may be sent.
-    window_seconds: ClassVar[float] = float("inf")
+    window_seconds = float("inf")
+    # How long a send in doubt waits for a receipt before it is repeated; 0 if none ever comes.
+    receipt_seconds: ClassVar[float] = 0
+    # Without them, `fit` lists the options, and a typed number is taken for a tap.
+    has_buttons: ClassVar[bool] = True
 
     def __init__(self, name: str, settings: Settings, client: Client) -> None:
         self.name, self.settings, self.client = name, settings, client
@@ -115,9 +126,13 @@ class Channel(ABC, Generic[Settings]):
     def is_authentic(self, delivery: Delivery) -> bool:
         return False
 
-    def parse(self, delivery: Delivery) -> Iterator[tuple[str | None, Event]]:
+    def parse(self, delivery: Delivery) -> Iterable[tuple[str | None, Event]]:
         """Each event with the account that it is for; None stands for this channel's own."""
-        return iter(())
+        return ()
+
+    def acknowledge(self, delivery: Delivery) -> tuple[str, str]:
+        """The body and type of the answer to a delivery that has been stored."""
+        return "", "text/plain"
 
     def fit(self, bubble: Bubble) -> list[Bubble]:
         """The bubble in as many parts as the provider's limits call for."""
@@ -135,6 +150,14 @@ class Channel(ABC, Generic[Settings]):
         """`media` is a customer's message's `content["media"]`. Raises `ProviderError`."""
         raise ProviderError("this channel has no media")
 
+    def may_download(self, file_id: str, query: Mapping[str, str]) -> bool:
+        """For a provider that fetches a file from `/webhooks/<channel>/files/<id>`."""
+        return False
+
+    def register(self, url: str) -> None:
+        """Tells the provider where the webhook is. Raises `ProviderError`."""
+        raise ProviderError(f"enter {url} in the provider's own console instead")
+
     def check(self) -> str:
         """Tries the credentials harmlessly. Returns whose they are, or raises `ProviderError`."""
         return self.name
@@ -143,8 +166,8 @@ class Channel(ABC, Generic[Settings]):
         """Those that a person may send with no more than their values. Raises `ProviderError`."""
         return []
 
-    def exchange(self, request: Request, delivers: bool = False) -> tuple[int, Any]:
-        """The status and the JSON, if it is any. `delivers`: it puts a message in the chat."""
+    def exchange(self, request: Request, delivers: bool = False) -> tuple[int, dict[str, Any]]:
+        """The status and the JSON object, if any. `delivers`: it puts a message in the chat."""
         try:
             response = self.client.send(request)
         except NoAnswer as error:
@@ -153,6 +176,7 @@ class Channel(ABC, Generic[Settings]):
             in_doubt = error.left and delivers
             raise SendFailed(error.trouble, "doubt" if in_doubt else "retry") from None
         try:
-            return response.status, response.json()
+            answer = response.json()
         except jsontext.NotJson:
-            return response.status, None
+            answer = None
+        return response.status, answer if isinstance(answer, dict) else {}

@@ -5,12 +5,19 @@ from typing import Any
 
 from bot.channels.base import Channel
 from bot.channels.chat.channel import ChatChannel, chat_settings
+from bot.channels.telegram.channel import TelegramChannel
+from bot.channels.twilio.channel import TwilioChannel
 from bot.channels.whatsapp.channel import WhatsAppChannel
 from bot.definition.catalog import Release
 from bot.definition.templates import template
 from bot.outbound.client import Client
 
-KINDS: dict[str, type[Channel[Any]]] = {"whatsapp": WhatsAppChannel, "chat": ChatChannel}
+KINDS: dict[str, type[Channel[Any]]] = {
+    "whatsapp": WhatsAppChannel,
+    "twilio": TwilioChannel,
+    "telegram": TelegramChannel,
+    "chat": ChatChannel,
+}
 
 
 @functools.lru_cache(maxsize=8)

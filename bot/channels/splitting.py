@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from bot.channels.base import Bubble, Option
+from bot.channels.base import Bubble
 
 # Best first. A space between digits may be inside a reference such as "9300 0012 3456".
 _BREAKS = [re.compile(one) for one in (r"\n\s*\n", r"\n", r"(?<!\d) | (?!\d)", r"\s")]
@@ -30,10 +30,6 @@ def without_markdown(text: str, bold: str) -> str:
     """`bold` is the mark that the provider shows as bold, if it has one."""
     emphasis = rf"{bold}\1{bold}"
     return _LINK.sub(r"\1: \2", _HEADING.sub(emphasis, _BOLD.sub(emphasis, text)))
-
-
-def numbered(options: list[Option]) -> str:
-    return "\n" + "".join(f"\n{number}. {one.title}" for number, one in enumerate(options, 1))
 
 
 def width(text: str) -> int:

@@ -17,6 +17,7 @@ COMMANDS = {
     "tool": ("tools", "Run a tool and show each step."),
     "knowledge": ("knowledge", "Add, list, remove and search a bot's documents."),
     "secrets": ("secrets", "Set, list, delete and re-encrypt secrets."),
+    "register": ("channels", "Register a Telegram channel's webhook."),
     "migrate": ("database", "Create or upgrade the database."),
 }
 

@@ -16,7 +16,7 @@ from bot.channels.events import (
     Receipt,
     Unreadable,
 )
-from bot.conversation import contacts, deliveries, ownership
+from bot.conversation import contacts, deliveries, ownership, typed_taps
 from bot.conversation.services import Services
 from bot.definition.parameters import MASK
 from bot.store import conversations, incidents, messages, outbox
@@ -31,7 +31,7 @@ def receive(services: Services, channel: Channel[Any], delivery: Delivery) -> No
     events = events_in(services, channel, delivery)
     unreadable = [event for _, event in events if isinstance(event, Unreadable)]
     deliveries.keep(services.vault, delivery, unreadable)
-    accept(services, events)
+    accept(services, events, channel.has_buttons)
 
 
 def events_in(
@@ -49,11 +49,11 @@ def events_in(
     return events
 
 
-def accept(services: Services, events: list[tuple[str, Event]]) -> None:
+def accept(services: Services, events: list[tuple[str, Event]], has_buttons: bool = True) -> None:
     """Each event comes with its channel's name."""
     if not events:
         return
-    if services.database.write(_store_all, services.vault, events):
+    if services.database.write(store, services.vault, events, has_buttons):
         services.wake()
 
 
@@ -70,15 +70,17 @@ def _sibling(services: Services, channel: Channel[Any], account: Any, delivery: 
     return ""
 
 
-def _store_all(db: Connection, vault: Vault, events: list[tuple[str, Event]]) -> bool:
-    """Whether there is now work."""
+def store(
+    db: Connection, vault: Vault, events: list[tuple[str, Event]], has_buttons: bool = True
+) -> bool:
+    """Whether there is now work, for which to wake the workers after the commit."""
     now, woke = time.time(), False
     for channel, event in events:
         match event:
             case Receipt():
                 _receipt(db, channel, event)
             case Inbound():
-                woke |= _message(db, vault, channel, event, now)
+                woke |= _message(db, vault, channel, event, has_buttons, now)
             case Amendment():
                 _amend(db, vault, channel, event)
             case IdentityChange():
@@ -97,11 +99,15 @@ def _store_all(db: Connection, vault: Vault, events: list[tuple[str, Event]]) ->
     return woke
 
 
-def _message(db: Connection, vault: Vault, channel: str, event: Inbound, now: float) -> bool:
+def _message(
+    db: Connection, vault: Vault, channel: str, event: Inbound, has_buttons: bool, now: float
+) -> bool:
     # The unique index settles races; this look-up keeps a replay from touching the contact.
     if messages.by_provider(db, channel, event.provider_id):
         return False
     conversation = contacts.find_or_open(db, channel, event.sender, now)
+    if not has_buttons and not conversation.expects_secret:
+        event = typed_taps.as_tap(db, conversation.id, event, now)
     text, content = event.text, event.content
     if conversation.expects_secret and text and event.kind != "tap" and not event.echo:
         text, content = MASK, content | {"sealed": vault.seal(text)}

@@ -19,7 +19,6 @@ from bot.store.leases import Lease
 from bot.store.messages import Message
 
 Ending = Callable[[Connection], None]
-RECEIPT_SECONDS = 15.0
 DOUBT_CHECK_SECONDS = 1.0
 HOLD_SECONDS = 30.0
 MAX_DOUBTFUL_ATTEMPTS = 4
@@ -82,7 +81,7 @@ def next_to_send(
     now, conversation = time.time(), lease.conversation
     for index, message in enumerate(unsent):
         ready_at = message.due_at
-        if message.status == "sending" and not _is_surely_lost(db, message, now):
+        if message.status == "sending" and not _may_repeat(db, channel, message, now):
             ready_at = now + DOUBT_CHECK_SECONDS
         if ready_at > now:
             for waiting in unsent[index:]:
@@ -104,7 +103,9 @@ def send(lease: Lease, release: Release, channel: Channel[Any], message: Message
     if attached := outgoing.bubble.file:
         outgoing.file = lease.database.read(files.get, attached.id, conversation.id)
         if not outgoing.file:
-            return lambda db: _record_failure(db, message, SendFailed("the file is gone", "none"))
+            return lambda db: _record_failure(
+                db, channel, message, SendFailed("the file is gone", "none")
+            )
     lease.check()
     lease.has_answered = True
     try:
@@ -112,7 +113,7 @@ def send(lease: Lease, release: Release, channel: Channel[Any], message: Message
     except SendFailed as error:
         failure = error
         failure.reason = release.redactor(failure.reason)
-        return lambda db: _record_failure(db, message, failure)
+        return lambda db: _record_failure(db, channel, message, failure)
     return lambda db: outbox.report(db, channel.name, message.id, sent_as, "sent")
 
 
@@ -128,15 +129,20 @@ def _reason_to_hold(
     return "taken_over" if silenced and ownership.person_has_it(conversation, bot, now) else None
 
 
-def _is_surely_lost(db: Connection, message: Message, now: float) -> bool:
+def _may_repeat(db: Connection, channel: Channel[Any], message: Message, now: float) -> bool:
     """No receipt came, although the webhook has been there to take one for long enough."""
-    wait = (message.content or {}).get("receipt_seconds", RECEIPT_SECONDS)
-    if now < message.attempted_at + float(wait):
+    wait = (message.content or {}).get("receipt_seconds", channel.receipt_seconds)
+    since = now - float(wait)
+    if since < message.attempted_at:
         return False
-    return any(web.up_since <= now - float(wait) for web in heartbeats.alive(db, "web"))
+    return not channel.receipt_seconds or any(
+        web.up_since <= since for web in heartbeats.alive(db, "web")
+    )
 
 
-def _record_failure(db: Connection, message: Message, failure: SendFailed) -> None:
+def _record_failure(
+    db: Connection, channel: Channel[Any], message: Message, failure: SendFailed
+) -> None:
     now, attempts = time.time(), message.attempts + 1
     if failure.alarm:
         code = failure.reason.partition(":")[0]
@@ -152,7 +158,9 @@ def _record_failure(db: Connection, message: Message, failure: SendFailed) -> No
             )
     elif failure.remedy == "doubt":
         if outbox.move(db, message.id, "sending", failure.reason, now + DOUBT_CHECK_SECONDS):
-            content |= {"doubts": doubts, "receipt_seconds": failure.wait or RECEIPT_SECONDS}
+            # With no receipt to wait for, a repeated reply is better than a lost one.
+            wait = failure.wait or channel.receipt_seconds or backoff(2 * doubts, 2, longest=60)
+            content |= {"doubts": doubts, "receipt_seconds": wait}
             messages.change(db, message.id, attempted_at=now, content=content)
     else:
         pause = backoff(attempts, first=1, longest=60) + (failure.wait or 0)

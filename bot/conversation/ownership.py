@@ -1,7 +1,7 @@
 """Who answers a conversation: the bot, nobody yet, or a person."""
 
 from bot.definition.document import Bot
-from bot.store import conversations
+from bot.store import callouts, conversations
 from bot.store.conversations import Conversation
 from bot.store.database import Connection
 
@@ -17,6 +17,7 @@ def bot_may_answer(conversation: Conversation, bot: Bot, now: float) -> bool:
 
 def call_a_person(db: Connection, conversation_id: int, reason: str, now: float) -> None:
     _move(db, conversation_id, "waiting", now, reason=reason, assignee=None)
+    callouts.event(db, "handoff", conversation_id, reason=reason)
 
 
 def take_over(db: Connection, conversation_id: int, person: str | None, now: float) -> None:

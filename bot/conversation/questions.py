@@ -83,6 +83,8 @@ def show(turn: Turn, errand: Errand, preface: str = "", page: int = 0) -> None:
     prefix = f"{BUTTON}{question.token}:"
     options = [Option(f"{prefix}{index}", label) for index, label in enumerate(question.labels)]
     bubble = Bubble(f"{preface} {question.text}".strip(), asks_phone=question.kind == "phone")
+    if bubble.asks_phone:
+        bubble.options_label = turn.texts("button_phone")
     if options:
         bubble.options = menus.page_of(turn, options, page, f"{prefix}page", MAX_OPTIONS)
         bubble.options_label = turn.texts("button_options")

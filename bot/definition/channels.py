@@ -1,10 +1,15 @@
 """Each kind of channel's settings."""
 
+import re
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from bot.definition import phones
 from bot.definition.fields import BaseUrl, Name, Part, matching
+
+TWILIO_WHATSAPP = "whatsapp:"
+LONGEST_SHORT_CODE = 6
 
 
 class ChannelSettings(Part):
@@ -45,4 +50,53 @@ class WhatsAppSettings(ChannelSettings):
         return self.phone_number_id
 
 
-AnyChannel = Annotated[WhatsAppSettings, Field(discriminator="type")]
+def _twilio_number(text: str) -> str:
+    found = re.fullmatch(r"(whatsapp:)?\+?([1-9][0-9]{3,14})", re.sub(r"[ ()-]", "", text.lower()))
+    if not found:
+        raise ValueError("Write it as +5215550001111 for SMS, or whatsapp:+5215550001111.")
+    return (found[1] or "") + ("+" if len(found[2]) > LONGEST_SHORT_CODE else "") + found[2]
+
+
+def twilio_account(number: str) -> str:
+    kind = TWILIO_WHATSAPP if number.startswith(TWILIO_WHATSAPP) else ""
+    return kind + phones.normalised(number)
+
+
+class TwilioSettings(ChannelSettings):
+    CREDENTIALS = ("auth_token", "signing_key")
+
+    type: Literal["twilio"]
+    account_sid: Annotated[
+        str,
+        matching(r"AC\w+", "Copy the Account SID, which starts with AC, from Twilio's console."),
+    ]
+    auth_token: str = Field(min_length=1)
+    number: Annotated[str, AfterValidator(_twilio_number)]
+    """+5215550001111 for SMS, or whatsapp:+5215550001111."""
+    public_url: BaseUrl
+    """Where Twilio reaches talcual, without /webhooks. Signatures are checked against it."""
+    signing_key: str | None = None
+    """The shared key's secret, if webhooks are signed with one instead of the auth token."""
+    templates: dict[str, Annotated[str, matching(r"HX\w+", "A Content SID starts with HX.")]] = {}
+    """The Content SID of each template that a reply names."""
+    api_url: BaseUrl = "https://api.twilio.com"
+
+    @property
+    def account(self) -> str:
+        return twilio_account(self.number)
+
+
+class TelegramSettings(ChannelSettings):
+    CREDENTIALS = ("bot_token", "secret_token")
+
+    type: Literal["telegram"]
+    bot_token: str = Field(min_length=1)
+    secret_token: str | None = None
+    """What Telegram sends with each update. By default, one derived from the bot's token."""
+    api_url: BaseUrl = "https://api.telegram.org"
+    messages_per_second: int = Field(30, ge=1)
+
+
+AnyChannel = Annotated[
+    WhatsAppSettings | TwilioSettings | TelegramSettings, Field(discriminator="type")
+]

@@ -42,6 +42,7 @@ POSTGRESQL_TIMEOUTS = {
 class Database:
     def __init__(self, settings: Settings) -> None:
         self.engine = _engine(settings)
+        self.engine.update_execution_options(hooks=frozenset(settings.hooks))  # see `callouts`
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         # What a query raises when the database is down, locked or full.
         self.errors: tuple[type[Exception], ...] = (

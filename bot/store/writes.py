@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, case, insert, select, update
 
+from bot.store import callouts
 from bot.store.prepared import Prepared, given
 from bot.store.tables import writes
 
@@ -32,6 +33,7 @@ def start(
 
 def end(db: Connection, key: str, status: str, result: Any = None) -> None:
     _END.run(db, which=key, status=status, result=result)
+    callouts.write_ended(db, key)
 
 
 def doubt(db: Connection, key: str) -> None:

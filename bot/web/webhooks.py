@@ -1,10 +1,14 @@
 """`/webhooks/<channel>`: verify, store, and only then answer 200."""
 
-from flask import Blueprint, Response, request
+from io import BytesIO
+
+from flask import Blueprint, Response, request, send_file
 
 from bot.channels.base import Delivery
 from bot.conversation import intake
 from bot.conversation.services import Services
+from bot.store import files
+from bot.web.headers import protect
 
 
 def blueprint(services: Services) -> Blueprint:
@@ -18,13 +22,23 @@ def blueprint(services: Services) -> Blueprint:
         if request.method != "POST":
             challenge = channel.handshake(request.args)
             return _plain("Wrong verify token.\n", 403) if challenge is None else _plain(challenge)
-        delivery = Delivery(
-            request.query_string.decode("latin-1"), request.headers, request.get_data()
-        )
+        query = request.query_string.decode("latin-1")
+        delivery = Delivery(f"/webhooks/{name}", query, request.headers, request.get_data())
         if not channel.is_authentic(delivery):
             return _plain("Wrong signature.\n", 403)
         intake.receive(services, channel, delivery)
-        return _plain("")
+        body, kind = channel.acknowledge(delivery)
+        return Response(body, content_type=kind)
+
+    @routes.get("/webhooks/<name>/files/<file_id>")
+    def download(name: str, file_id: str) -> Response:
+        channel = services.channels().get(name)
+        allowed = channel and channel.may_download(file_id, request.args)
+        file = services.database.read(files.get, file_id) if allowed else None
+        if not file:
+            return _plain("There is no such file.\n", 404)
+        content = BytesIO(file.data)
+        return protect(send_file(content, file.mime_type, True, download_name=file.name))
 
     return routes
 

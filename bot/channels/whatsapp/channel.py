@@ -33,6 +33,7 @@ MAX_TEMPLATE_PAGES = 24
 
 class WhatsAppChannel(Channel[WhatsAppSettings]):
     window_seconds = 24 * 3600
+    receipt_seconds = 15
 
     def handshake(self, query: Mapping[str, str]) -> str | None:
         token = query.get("hub.verify_token", "").encode()
@@ -124,4 +125,4 @@ class WhatsAppChannel(Channel[WhatsAppSettings]):
         status, answer = self.exchange(request, delivers=path.endswith("/messages"))
         if status != 200:
             raise errors.failure(status, answer)
-        return answer if isinstance(answer, dict) else {}
+        return answer

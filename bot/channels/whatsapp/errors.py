@@ -24,8 +24,8 @@ def describe(errors: list[dict[str, Any]]) -> str:
     )
 
 
-def failure(status: int, body: Any) -> SendFailed:
-    error = body.get("error") if isinstance(body, dict) else None
+def failure(status: int, body: dict[str, Any]) -> SendFailed:
+    error = body.get("error")
     if not isinstance(error, dict) or not isinstance(code := error.get("code"), int):
         remedy: Any = {429: "retry", 401: "hold"}.get(status, "doubt" if status >= 500 else "none")
         return SendFailed(f"HTTP {status}", remedy, alarm=status == 401)

@@ -19,15 +19,14 @@ from bot.channels.events import (
     Sender,
     Unreadable,
 )
+from bot.channels.reading import MALFORMED, as_id, as_moment, as_text, unreadable
 from bot.channels.whatsapp.errors import describe
 
 Json = dict[str, Any]
 Names = dict[str, str]
-MALFORMED = (LookupError, TypeError, ValueError, AttributeError, msgspec.ValidationError)
 MEDIA = ("image", "video", "audio", "document", "sticker")
 STATUSES: dict[str, Any] = {name: name for name in ("sent", "delivered", "read", "failed")}
 STATUSES["played"] = "read"
-MAX_ID_CHARACTERS = 512
 _REFERENCE = re.compile(r"outbox:([0-9]{1,18})")
 
 
@@ -47,8 +46,7 @@ def parse(body: bytes) -> Iterator[tuple[str | None, Event]]:
     try:
         entries = _list(jsontext.loads(body.decode())["entry"])
     except MALFORMED:
-        text = body.decode(errors="replace").replace("\0", "\ufffd")
-        yield None, Unreadable(text, "the body is not a WhatsApp webhook")
+        yield None, unreadable(body, "the body is not a WhatsApp webhook")
         return
     for entry in entries:
         try:
@@ -82,7 +80,7 @@ def _names(contacts: Any) -> Names:
     names: dict[Any, str] = {}
     for contact in contacts if isinstance(contacts, list) else []:
         try:
-            name = _text(contact["profile"].get("name") or contact["profile"]["username"])
+            name = as_text(contact["profile"].get("name") or contact["profile"]["username"])
             names |= {contact.get("user_id"): name, contact.get("wa_id"): name}
         except MALFORMED:
             continue  # a name is a courtesy
@@ -93,8 +91,7 @@ def _names(contacts: Any) -> Names:
 def _message(item: Json, names: Names, echo: bool = False) -> Event | None:
     message = msgspec.convert(item, _Message, strict=False)
     body = item.get(message.type) or {}
-    if not 0 <= message.timestamp < 2**40:
-        raise ValueError("the timestamp is out of range")
+    at = as_moment(message.timestamp)
     if message.group_id:
         return None
     match message.type:
@@ -102,25 +99,25 @@ def _message(item: Json, names: Names, echo: bool = False) -> Event | None:
             previous = _sender(body.get("previous_user_id") or message.from_user_id, message.sender)
             return IdentityChange(previous, _sender(body.get("user_id"), body.get("wa_id")))
         case "reaction":
-            emoji = _text(body.get("emoji", ""))
-            return Amendment(_id(body["message_id"]), message.timestamp, "reaction", emoji)
+            emoji = as_text(body.get("emoji", ""))
+            return Amendment(as_id(body["message_id"]), at, "reaction", emoji)
         case "revoke":
-            return Amendment(_id(body["original_message_id"]), message.timestamp, "revoke")
+            return Amendment(as_id(body["original_message_id"]), at, "revoke")
         case "edit":
             text = _content(body["message"]["type"], body["message"])[1]
-            return Amendment(_id(body["original_message_id"]), message.timestamp, "edit", text)
+            return Amendment(as_id(body["original_message_id"]), at, "edit", text)
     ids = (message.to_user_id, message.to) if echo else (message.from_user_id, message.sender)
     sender = _sender(*ids, names)
     kind, text, content = _content(message.type, item)
     if kind == "own_phone":
         sender.phone = sender.phone or content["phone"]
     if "id" in message.context:
-        content["quotes"] = _id(message.context["id"])
+        content["quotes"] = as_id(message.context["id"])
     if message.context.get("forwarded") or message.context.get("frequently_forwarded"):
         content["forwarded"] = True
     if "referral" in item:
         content["referral"] = item["referral"]
-    return Inbound(sender, _id(message.id), message.timestamp, kind, text, content, echo)
+    return Inbound(sender, as_id(message.id), at, kind, text, content, echo)
 
 
 def _content(kind: str, item: Json) -> tuple[str, str, Json]:
@@ -129,14 +126,14 @@ def _content(kind: str, item: Json) -> tuple[str, str, Json]:
         kind = body.get("type", kind)
         body = body.get(kind) or {}
     if kind == "text":
-        return kind, _text(body["body"]), {}
+        return kind, as_text(body["body"]), {}
     if kind in MEDIA:
         media = {key: body[key] for key in ("mime_type", "filename", "voice") if key in body}
-        return kind, _text(body.get("caption", "")), {"media": {"id": _id(body["id"]), **media}}
+        return kind, as_text(body.get("caption", "")), {"media": {"id": as_id(body["id"]), **media}}
     if kind in ("button_reply", "list_reply"):
-        return "tap", _text(body.get("title", "")), {"id": _text(body["id"])}
+        return "tap", as_text(body.get("title", "")), {"id": as_text(body["id"])}
     if kind == "button":
-        return "tap", _text(body.get("text", "")), {"id": _text(body.get("payload", ""))}
+        return "tap", as_text(body.get("text", "")), {"id": as_text(body.get("payload", ""))}
     if kind == "nfm_reply":
         return "form", "", {"answers": jsontext.loads(body["response_json"])}
     if kind == "contacts":
@@ -145,7 +142,7 @@ def _content(kind: str, item: Json) -> tuple[str, str, Json]:
         if own and not item.get("context", {}).get("forwarded"):
             number = own[0]["phones"][0]
             phone = re.sub(r"[^0-9]", "", number.get("wa_id") or number["phone"])
-            return "own_phone", "", {"phone": _id(phone)}
+            return "own_phone", "", {"phone": as_id(phone)}
     if kind in ("contacts", "location", "order"):
         return kind, "", {kind: body}
     return "unsupported", "", {"type": kind, "why": describe(item.get("errors") or [])}
@@ -156,7 +153,7 @@ def _status(item: Json, names: Names) -> Event | None:
         return None
     reference = _REFERENCE.fullmatch(item.get("biz_opaque_callback_data") or "")
     return Receipt(
-        _id(item["id"]),
+        as_id(item["id"]),
         int(reference[1]) if reference else None,
         STATUSES[item["status"]],
         describe(item["errors"]) if item.get("errors") else None,
@@ -175,17 +172,9 @@ def _sender(user_id: Any, phone: Any, names: Names | None = None) -> Sender:
     if not user_id and not phone:
         raise ValueError("there is neither a user id nor a phone")
     name = names and (names.get(user_id) or names.get(phone))
-    return Sender(_id(user_id) if user_id else None, _id(phone) if phone else None, name or None)
-
-
-def _text(value: Any) -> str:
-    return msgspec.convert(value, str)
-
-
-def _id(value: Any) -> str:
-    if not 0 < len(_text(value)) <= MAX_ID_CHARACTERS:
-        raise ValueError("an id is empty or too long")
-    return str(value)
+    return Sender(
+        as_id(user_id) if user_id else None, as_id(phone) if phone else None, name or None
+    )
 
 
 def _list(value: Any) -> list[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.channels.base import Approved, Bubble, Listed, Option
-from bot.channels.splitting import in_parts, numbered, shortened, width, without_markdown
+from bot.channels.splitting import in_parts, shortened, width, without_markdown
 from bot.store.files import File
 
 TEXT_LIMIT = 4096
@@ -23,7 +23,7 @@ def fit(bubble: Bubble) -> list[Bubble]:
         return [bubble]
     text = without_markdown(bubble.text, bold="*") if bubble.markdown else bubble.text
     if any(width(option.title) > DESCRIPTION_LIMIT for option in bubble.options):
-        text += numbered(bubble.options)
+        text += "\n" + "".join(f"\n{n}. {one.title}" for n, one in enumerate(bubble.options, 1))
     is_audio = bubble.file and MEDIA_KINDS.get(bubble.file.mime_type) == "audio"
     return in_parts(bubble, text, TEXT_LIMIT, INTERACTIVE_LIMIT, 0 if is_audio else CAPTION_LIMIT)
 
@@ -78,13 +78,9 @@ def _row(number: int, option: Option) -> dict[str, str]:
 
 
 def _template(template: Approved) -> dict[str, Any]:
-    values = template.values
-    named = values.items() if isinstance(values, dict) else [(None, value) for value in values]
     parameters = [
-        # Meta refuses a value that is empty or holds a line break, a tab or a run of spaces.
-        {"type": "text", "text": " ".join(value.split()) or "-"}
-        | ({"parameter_name": name} if name else {})
-        for name, value in named
+        {"type": "text", "text": value} | ({"parameter_name": name} if name else {})
+        for name, value in template.filled()
     ]
     components = [{"type": "body", "parameters": parameters}] if parameters else []
     return {

@@ -25,3 +25,15 @@ def upgrade() -> None:
         sa.Column("data", sa.LargeBinary(), nullable=False),
     )
     op.create_index("files_conversation", "files", ["conversation_id"])
+    op.create_table(
+        "callouts",
+        sa.Column("id", sa.Text(), primary_key=True),
+        _conversation(nullable=True),
+        sa.Column("hook", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+    )
+    op.create_index("callouts_due", "callouts", ["due_at"])
+    op.create_index("callouts_conversation", "callouts", ["conversation_id"])

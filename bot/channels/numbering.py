@@ -1,0 +1,32 @@
+"""Choices where there are no buttons: a list in the text, and its marks read back as taps."""
+
+import re
+from string import ascii_lowercase
+
+from bot.channels.base import Option
+
+_MARK = re.compile(r"\s*([0-9]{1,2}|[a-zA-Z])[.)]?\s*")
+
+
+def listed(options: list[Option]) -> str:
+    marks = _marks(options)
+    return "\n" + "".join(f"\n{mark}. {option.title}" for mark, option in marks.items())
+
+
+def mark_in(text: str) -> str | None:
+    found = _MARK.fullmatch(text)
+    return found[1].lower() if found else None
+
+
+def marked(options: list[Option], mark: str) -> Option | None:
+    return _marks(options).get(mark)
+
+
+def _marks(options: list[Option]) -> dict[str, Option]:
+    """Letters, if a number could be taken for a title: with 3, 6 and 12 months, what is "3"?"""
+    numbers = [str(number) for number in range(1, len(options) + 1)]
+    clashes = any(
+        set(re.findall(r"(?<![\w.,-])0*(\d+)(?![\w-]|[.,]\d)", option.title)) & {*numbers} - {own}
+        for own, option in zip(numbers, options, strict=True)
+    )
+    return dict(zip(ascii_lowercase if clashes else numbers, options, strict=False))

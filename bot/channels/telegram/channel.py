@@ -1,0 +1,143 @@
+"""The Telegram Bot API channel."""
+
+import contextlib
+import hmac
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from bot import jsontext
+from bot.channels.base import (
+    JSON,
+    SEND_SECONDS,
+    Bubble,
+    Channel,
+    Delivery,
+    Outgoing,
+    ProviderError,
+    SendFailed,
+)
+from bot.channels.events import Event
+from bot.channels.media import TRANSFER_SECONDS, download
+from bot.channels.reading import MALFORMED, unreadable
+from bot.channels.splitting import in_parts, without_markdown
+from bot.channels.telegram import inbound
+from bot.definition.channels import TelegramSettings
+from bot.outbound.client import Request
+from bot.outbound.multipart import Upload, multipart
+from bot.store.files import File
+
+TEXT_LIMIT, CAPTION_LIMIT = 4096, 1024
+PHOTO_BYTES = 10_000_000
+
+
+class TelegramChannel(Channel[TelegramSettings]):
+    def is_authentic(self, delivery: Delivery) -> bool:
+        given = delivery.headers.get("X-Telegram-Bot-Api-Secret-Token", "")
+        return hmac.compare_digest(given.encode(), self._secret.encode())
+
+    def parse(self, delivery: Delivery) -> Iterable[tuple[str | None, Event]]:
+        try:
+            event = inbound.parse(self._bot, delivery.body)
+        except MALFORMED as error:
+            event = unreadable(delivery.body, f"{type(error).__name__}: {error}")
+        return [(None, event)] if event else []
+
+    def acknowledge(self, delivery: Delivery) -> tuple[str, str]:
+        """The answer may be a call, so a tapped button stops spinning with no request of ours."""
+        if b'"callback_query"' in delivery.body:
+            with contextlib.suppress(*MALFORMED):
+                tap = jsontext.loads(delivery.body.decode())["callback_query"]["id"]
+                call = {"method": "answerCallbackQuery", "callback_query_id": tap}
+                return jsontext.dumps(call), JSON
+        return super().acknowledge(delivery)
+
+    def fit(self, bubble: Bubble) -> list[Bubble]:
+        text = without_markdown(bubble.text, bold="") if bubble.markdown else bubble.text
+        return in_parts(bubble, text, TEXT_LIMIT, TEXT_LIMIT, CAPTION_LIMIT)
+
+    def send(self, outgoing: Outgoing) -> str:
+        bubble, file = outgoing.bubble, outgoing.file
+        if bubble.template:
+            raise SendFailed("Telegram has no WhatsApp templates", "none")
+        if file:
+            is_photo = (
+                file.mime_type in ("image/jpeg", "image/png") and len(file.data) <= PHOTO_BYTES
+            )
+            kind = "photo" if is_photo else "document"
+            fields: dict[str, str | Upload] = {"chat_id": outgoing.address, "caption": bubble.text}
+            fields[kind] = (file.name, file.data, file.mime_type)
+            sent = self._post(f"send{kind.title()}", *multipart(fields), delivers=True)
+        else:
+            message = {"chat_id": outgoing.address, "text": bubble.text, **_keyboard(bubble)}
+            sent = self._post("sendMessage", jsontext.dumps(message).encode(), JSON, delivers=True)
+        if "message_id" not in sent:
+            raise SendFailed("the answer has no message id", "doubt")
+        return inbound.message_id(self._bot, outgoing.address, sent["message_id"])
+
+    def show_typing(self, address: str, provider_id: str) -> None:
+        with contextlib.suppress(ProviderError):
+            self._call("sendChatAction", chat_id=address, action="typing")
+
+    def fetch_media(self, media: Mapping[str, Any]) -> File:
+        path = str(self._call("getFile", file_id=media["id"]).get("file_path"))
+        url = f"{self._api}/file/bot{self._token}/{quote(path)}"
+        return download(self.client, url, {}, {"filename": path, **media})
+
+    def check(self) -> str:
+        return f"@{self._call('getMe').get('username')}"
+
+    def register(self, url: str) -> None:
+        self._call("setWebhook", url=url, secret_token=self._secret, allowed_updates=inbound.KINDS)
+
+    @property
+    def _api(self) -> str:
+        return self.settings.api_url.rstrip("/")
+
+    @cached_property
+    def _token(self) -> str:
+        return quote(self.settings.bot_token, safe=":")
+
+    @cached_property
+    def _bot(self) -> str:
+        """The bot's public id, which a token begins with."""
+        return self._token.rpartition(":")[0]
+
+    @cached_property
+    def _secret(self) -> str:
+        own = hmac.digest(self.settings.bot_token.encode(), b"webhook", "sha256").hex()
+        return self.settings.secret_token or own
+
+    def _call(self, method: str, **arguments: Any) -> dict[str, Any]:
+        return self._post(method, jsontext.dumps(arguments).encode(), JSON)
+
+    def _post(self, method: str, body: bytes, kind: str, delivers: bool = False) -> dict[str, Any]:
+        url = f"{self._api}/bot{self._token}/{method}"
+        seconds = SEND_SECONDS if kind == JSON else TRANSFER_SECONDS
+        request = Request("POST", url, {"Content-Type": kind}, body, seconds)
+        status, answer = self.exchange(request, delivers)
+        if status != 200:
+            raise _failure(status, answer)
+        return result if isinstance(result := answer.get("result"), dict) else {}
+
+
+def _keyboard(bubble: Bubble) -> dict[str, Any]:
+    if bubble.asks_phone:
+        button = {"text": bubble.options_label or "📱", "request_contact": True}
+        how = {"one_time_keyboard": True, "resize_keyboard": True}
+        return {"reply_markup": {"keyboard": [[button]], **how}}
+    rows = [[{"text": option.title, "callback_data": option.id}] for option in bubble.options]
+    return {"reply_markup": {"inline_keyboard": rows}} if rows else {}
+
+
+def _failure(status: int, error: dict[str, Any]) -> SendFailed:
+    reason = f"{status}: {str(error.get('description', ''))[:300]}".rstrip(": ")
+    if status == 429:
+        match error:
+            case {"parameters": {"retry_after": int(seconds)}}:
+                return SendFailed(reason, "retry", wait=seconds)
+        return SendFailed(reason, "retry")
+    if status in (401, 404):
+        return SendFailed(reason, "hold", alarm=True)
+    return SendFailed(reason, "doubt" if status >= 500 else "none")

@@ -1,0 +1,106 @@
+"""Telegram's updates. Only private chats are ours to answer."""
+
+import re
+import time
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from bot import jsontext
+from bot.channels.events import Amendment, Event, Inbound, Sender
+from bot.channels.reading import as_id, as_moment, as_text
+
+Json = dict[str, Any]
+# An animation comes with `document` too, so the order matters.
+MEDIA = {"sticker": "sticker", "photo": "image", "voice": "audio", "audio": "audio"}
+MEDIA |= {"video": "video", "video_note": "video", "animation": "video", "document": "document"}
+UNSUPPORTED = ("poll", "dice", "story", "game", "checklist", "paid_media")
+KINDS = ["message", "edited_message", "callback_query"]
+
+
+class _User(Struct):
+    id: int
+    first_name: str = ""
+    last_name: str = ""
+
+    def sender(self) -> Sender:
+        return Sender(
+            as_id(str(self.id)), None, f"{self.first_name} {self.last_name}".strip() or None
+        )
+
+
+class _Message(Struct):
+    message_id: int
+    date: int
+    user: _User = field(name="from")
+    edit_date: int = 0
+    text: str = ""
+    caption: str = ""
+
+
+def message_id(bot: str, chat: object, number: object) -> str:
+    """Telegram's own number is unique only within one bot's chat with one person."""
+    return as_id(f"{bot}:{chat}:{number}")
+
+
+def parse(bot: str, body: bytes) -> Event | None:
+    update = jsontext.loads(body.decode())
+    if tap := update.get("callback_query"):
+        return _tap(tap)
+    item = update.get("message") or update.get("edited_message")
+    if not item or item["chat"]["type"] != "private":
+        return None
+    message = msgspec.convert(item, _Message)
+    own_id, text = (
+        message_id(bot, message.user.id, message.message_id),
+        message.text or message.caption,
+    )
+    if "message" not in update:
+        return Amendment(own_id, as_moment(message.edit_date), "edit", text)
+    sender, sent_at = message.user.sender(), as_moment(message.date)
+    if re.fullmatch(r"/start( [\w-]+)?", text):  # the button with which every chat begins
+        return Inbound(sender, own_id, sent_at, "tap", "menu", {"id": text})
+    if not (found := _content(item, message)):
+        return None
+    kind, content = found
+    if kind == "own_phone":
+        sender.phone = content["phone"]
+    if quoted := item.get("reply_to_message"):
+        content["quotes"] = message_id(bot, message.user.id, quoted["message_id"])
+    if "forward_origin" in item:
+        content["forwarded"] = True
+    return Inbound(sender, own_id, sent_at, kind, text, content)
+
+
+def _content(item: Json, message: _Message) -> tuple[str, Json] | None:
+    """None for a notice, such as that a message was pinned."""
+    if message.text:
+        return "text", {}
+    if key := next((key for key in MEDIA if key in item), None):
+        file = item[key][-1] if key == "photo" else item[key]  # the largest size is the last
+        media = {"id": as_id(file["file_id"]), "mime_type": file.get("mime_type")}
+        media |= {"filename": file.get("file_name"), "voice": key == "voice"}
+        return MEDIA[key], {"media": {name: value for name, value in media.items() if value}}
+    if card := item.get("contact"):
+        # Any other card is somebody's address book, and proves nothing about the sender.
+        if card.get("user_id") == message.user.id and "forward_origin" not in item:
+            return "own_phone", {"phone": as_id(re.sub(r"[^0-9]", "", card["phone_number"]))}
+        return "contacts", {"contacts": [card]}
+    if "location" in item:
+        return "location", {"location": item["location"]}
+    return next((("unsupported", {"type": key}) for key in UNSUPPORTED if key in item), None)
+
+
+def _tap(tap: Json) -> Inbound | None:
+    shown = tap.get("message")
+    if not shown or shown["chat"]["type"] != "private":
+        return None
+    button = as_text(tap["data"])
+    rows = shown.get("reply_markup", {}).get("inline_keyboard", [])
+    titles = {one.get("callback_data"): one["text"] for row in rows for one in row}
+    sender, title = msgspec.convert(tap["from"], _User).sender(), as_text(titles.get(button, ""))
+    # Whole seconds, as messages have, so that the two sort by arrival.
+    return Inbound(
+        sender, f"tap:{as_id(tap['id'])}", int(time.time()), "tap", title, {"id": button}
+    )

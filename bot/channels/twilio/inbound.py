@@ -1,0 +1,80 @@
+"""Twilio's forms: one message or one receipt each."""
+
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from bot.channels.base import Delivery
+from bot.channels.events import Event, Inbound, Receipt, Sender
+from bot.channels.reading import MALFORMED, as_id, unreadable
+from bot.channels.twilio.signing import fields_of
+from bot.definition.channels import TWILIO_WHATSAPP, twilio_account
+
+Form = dict[str, str]
+# Any of the first four shows that Twilio has the message, which is all that "sent" promises.
+STATUSES: dict[str, Any] = dict.fromkeys(("accepted", "queued", "sending", "sent"), "sent")
+STATUSES |= dict.fromkeys(("undelivered", "failed", "canceled"), "failed")
+STATUSES |= {"delivered": "delivered", "read": "read"}
+_REFERENCE = re.compile(r"reply=([0-9]{1,18})")
+
+
+def parse(delivery: Delivery) -> list[tuple[str | None, Event]]:
+    form = {name: value.replace("\0", "\ufffd") for name, value in fields_of(delivery)}
+    status = form.get("MessageStatus", "received")
+    try:
+        if status in ("received", "receiving"):
+            return [(twilio_account(form["To"]), message) for message in _messages(form)]
+        return [(None, _receipt(form, delivery.query))] if status in STATUSES else []
+    except MALFORMED as error:
+        return [(None, unreadable(delivery.body, f"{type(error).__name__}: {error}"))]
+
+
+def _receipt(form: Form, query: str) -> Receipt:
+    reference, error = _REFERENCE.fullmatch(query), form.get("ErrorCode")
+    return Receipt(
+        as_id(form["MessageSid"]),
+        int(reference[1]) if reference else None,
+        STATUSES[form["MessageStatus"]],
+        f"{error}: {form.get('ErrorMessage', '')[:300]}".rstrip(": ") if error else None,
+    )
+
+
+def _messages(form: Form) -> Iterator[Inbound]:
+    sender, sid = _sender(form), as_id(form["MessageSid"])
+    # An MMS may hold several files, and a message holds one.
+    for number, (kind, content) in enumerate(_contents(form)):
+        text = "" if number else form.get("ButtonText") or form.get("Body", "")
+        if quoted := form.get("OriginalRepliedMessageSid"):
+            content["quotes"] = quoted
+        yield Inbound(
+            sender, f"{sid}:{number}" if number else sid, time.time(), kind, text, content
+        )
+
+
+def _contents(form: Form) -> Iterator[tuple[str, dict[str, Any]]]:
+    files = int(form.get("NumMedia") or 0)
+    for number in range(files):
+        mime_type = form.get(f"MediaContentType{number}", "")
+        kind = mime_type.partition("/")[0]
+        kind = kind if kind in ("image", "video", "audio") else "document"
+        media = {"id": form[f"MediaUrl{number}"], "mime_type": mime_type}
+        yield "sticker" if form.get("MessageType") == "sticker" else kind, {"media": media}
+    if files > 0:
+        return
+    if button := form.get("ButtonPayload") or form.get("ListId"):
+        yield "tap", {"id": button}
+    elif "Latitude" in form:
+        place = {"latitude": form["Latitude"], "longitude": form["Longitude"]}
+        yield "location", {"location": place}
+    else:
+        yield "text" if form.get("Body") or form.get("ButtonText") else "unsupported", {}
+
+
+def _sender(form: Form) -> Sender:
+    """A hidden number, a short code or a name in `From` is an id, and never a phone."""
+    address = as_id(form["From"].removeprefix(TWILIO_WHATSAPP))
+    phone = address[1:] if re.fullmatch(r"\+[0-9]{6,15}", address) else None
+    user_id = form.get("ExternalUserId", "").removeprefix(TWILIO_WHATSAPP)
+    name = form.get("ProfileName") or form.get("ProfileUsername")
+    return Sender(as_id(user_id) if user_id else None if phone else address, phone, name or None)
