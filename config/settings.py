@@ -53,6 +53,8 @@ class Settings(BaseSettings):
     openai_api_key: SecretStr | None = Field(None, alias="OPENAI_API_KEY")
     openai_base_url: str | None = Field(None, alias="OPENAI_BASE_URL")
     openai_model: str = Field("gpt-5-mini", alias="OPENAI_MODEL")
+    openai_transcription_model: str = Field("gpt-transcribe", alias="OPENAI_TRANSCRIPTION_MODEL")
+    openai_image_model: str = Field("gpt-image-2.6-flare", alias="OPENAI_IMAGE_MODEL")
 
     @field_validator("webhook_secret")
     @classmethod

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from bot import jsontext
-from bot.conversation import errands, handoff, questions
+from bot.conversation import errands, handoff, hearsay, questions
 from bot.conversation.state import Errand, Question
 from bot.conversation.turn import Turn
 from bot.intent.commands import command_in
@@ -132,7 +132,8 @@ def _verdict(turn: Turn, question: Question, burst: list[Message]) -> list[bool]
     after_card = question.shown_at and all(
         min(one.created_at, one.sent_at + CLOCK_SKEW_SECONDS) >= question.shown_at for one in burst
     )
-    return [True] if said == {"yes"} and after_card else []
+    typed = not any(map(hearsay.is_transcript, burst))
+    return [True] if said == {"yes"} and after_card and typed else []
 
 
 def _picked(labels: list[str], text: str) -> list[int]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from bot.conversation import dead_letters, dialogue, orders, outbox
+from bot.conversation import dead_letters, dialogue, orders, outbox, schedules
 from bot.conversation.outbox import Ending
 from bot.conversation.services import Services
 from bot.conversation.turn import Turn
@@ -15,6 +15,7 @@ from bot.store import outbox as stored_outbox
 from bot.store.database import Connection
 from bot.store.leases import Lease, LeaseLost
 from bot.store.messages import Message
+from bot.tools import deferring
 from config import logs
 
 MAX_CRASHES = 5
@@ -104,6 +105,8 @@ class _Attendance:
         for message in work:
             if message.kind == orders.KIND and message.due_at <= time.time():
                 return partial(self._carry_out, message)
+            if message.kind == deferring.KIND and message.due_at <= time.time():
+                return partial(schedules.fall_due, self.services, self.lease, message)
         return None
 
     def _answer(self, waiting: list[Message]) -> Ending:

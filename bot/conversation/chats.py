@@ -71,7 +71,9 @@ class Chat:
                 turn = traces.pop(message.turn_id, None)
                 options = outbox.bubble_of(message).options
                 shown.append(line | {"options": options, "trace": turn and _trace(turn)})
-        busy = any(message.due_at is not None for message in timeline)
+        busy = any(
+            message.due_at is not None and message.kind != "scheduled" for message in timeline
+        )
         return {"messages": shown, "busy": busy, "status": known[0].status}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.channels.base import Bubble
-from bot.conversation import handoff, menus
+from bot.conversation import citing, handoff, hearsay, menus
 from bot.conversation.state import Errand
 from bot.conversation.turn import Turn
 from bot.definition.parameters import MASK
@@ -12,6 +12,7 @@ from bot.intent.grounding import ungrounded
 from bot.intent.model import Call, Json, Model, ModelFailed, Move
 from bot.store import messages
 from bot.store.messages import Message
+from bot.tools.deferring import BOOK
 from bot.tools.run import Run
 
 MAX_ROUNDS = 5
@@ -38,7 +39,7 @@ def consult(turn: Turn, errand: Errand) -> bool:
             return _consult(turn, errand, model)
     except ModelFailed:
         pass
-    if not errand.told:
+    if not errand.told and not citing.answer_without_model(turn, errand.words):
         menus.not_understood(turn, errand.words)
     return False
 
@@ -50,8 +51,12 @@ def _consult(turn: Turn, errand: Errand, model: Model) -> bool:
     opening = prompt.opening(bot, turn.texts.place)
     asked: Json = {"role": "user", "content": errand.words[-MAX_WORDS_CHARACTERS:]}
     talk = [opening, *history, asked]
-    for number, told in enumerate(errand.told):
+    files = hearsay.files_read(past)
+    errand.hearsay |= bool(files)
+    for number, told in enumerate([*files, *errand.told]):
         talk += prompt.exchange(Call(f"call{number:05}", told.tool, told.arguments), told.text)
+    trusted = [bot.instructions, *(told.text for told in (*files, *errand.told))]
+    said = [line["content"] for line in (*history, asked)] + [opening["content"]]
     for _ in ("proposal", "correction"):
         turn.record.model_calls += 1
         tools = prompt.tools_of(turn.release, turn.bot_name, turn.state.access.level)
@@ -61,14 +66,13 @@ def _consult(turn: Turn, errand: Errand, model: Model) -> bool:
             raise MoreArrived
         try:
             if move.calls:
-                return _follow(turn, errand, move)
+                return _follow(turn, errand, move, [*trusted, *said])
         except prompt.WrongCall as error:
             talk = [*talk, _note(f"Your tool call was not run. {error}")]
             continue
-        trusted = [bot.instructions, *(told.text for told in errand.told)]
-        said = [line["content"] for line in (*history, asked)] + [opening["content"]]
         if not (loose := ungrounded(move.text, trusted, said)):
-            turn.say(Bubble(move.text, markdown=True), for_model=move.text, always=errand.wrote)
+            text = citing.cited(turn, errand, move.text)
+            turn.say(Bubble(text, markdown=True), for_model=text, always=errand.wrote)
             turn.state.failures, errand.told = 0, []
             return False
         advice = (
@@ -78,7 +82,7 @@ def _consult(turn: Turn, errand: Errand, model: Model) -> bool:
     raise ModelFailed
 
 
-def _follow(turn: Turn, errand: Errand, move: Move) -> bool:
+def _follow(turn: Turn, errand: Errand, move: Move, sources: list[str]) -> bool:
     if any(call.name == prompt.TALK_TO_A_PERSON for call in move.calls):
         handoff.hand_over(turn, "model")
         return False
@@ -89,9 +93,13 @@ def _follow(turn: Turn, errand: Errand, move: Move) -> bool:
             t.tool == call.name for t in errand.told
         ):
             raise prompt.WrongCall(f"{call.name} has already been done.")
+        is_reminder = turn.release.steps[call.name].function == BOOK
+        if is_reminder and ungrounded(run.inputs.get("message", ""), sources, []):
+            raise prompt.WrongCall("No source gives the figures or links in that message.")
         if run not in runs:
             runs.append(run)
     errand.runs = runs
+    hearsay.distrust(turn, errand)
     return True
 
 

@@ -17,6 +17,7 @@ from bot.tools.run import Run
 MAX_FRESH_STARTS = 3
 MAX_BURST = 50
 ALONE = ("tap", "own_phone", "order", "form")  # kinds that are never part of a burst
+FILES = ("audio", "image", "document", "video")
 TEXT_ONLY_SECONDS = 60
 
 
@@ -58,6 +59,10 @@ def _decide(turn: Turn) -> None:
         return
     burst = list(itertools.takewhile(lambda one: one.kind not in ALONE, turn.waiting[:MAX_BURST]))
     turn.take(burst)
+    if any(message.kind in FILES for message in burst):
+        from bot.conversation import attachments
+
+        burst = attachments.read(turn, burst)
     if written := [message for message in burst if message.text.strip()]:
         words.respond(turn, written)
         last = max(burst.index(message) for message in burst if message.id in state.taken)

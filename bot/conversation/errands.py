@@ -4,7 +4,7 @@ import time
 
 from bot import jsontext
 from bot.channels.base import Bubble
-from bot.conversation import consulting, handoff, orders, questions, verification
+from bot.conversation import citing, consulting, handoff, hearsay, orders, questions, verification
 from bot.conversation.phrasing import EXPLAINED, failure_text, result_bubbles
 from bot.conversation.state import Errand, LastWrite, Told
 from bot.conversation.turn import TakenOver, Turn
@@ -35,6 +35,9 @@ def start(turn: Turn, words: str, runs: list[Run]) -> None:
     turn.use(turn.live)
     late = any(time.time() - message.sent_at > LATE_SECONDS for message in turn.taken)
     errand = Errand(turn.release.version, words, runs, needs_model=not runs, late=late)
+    errand.hearsay = any(map(hearsay.is_transcript, turn.taken))
+    hearsay.distrust(turn, errand)
+    citing.take_words_as_question(turn, errand)
     set_aside(turn)
     pursue(turn, errand)
 
@@ -80,7 +83,7 @@ def _advance(turn: Turn, errand: Errand) -> bool:
     if not errand.checks and _repeats_last_write(turn, run):
         errand.runs.pop(0)
         return True
-    preapproved = () if errand.late else turn.bot.preapproved
+    preapproved = () if errand.late or errand.hearsay else turn.bot.preapproved
     caller = turn.caller(turn.state.access, turn.checkpoint, preapproved=preapproved)
     turn.record.tool = errand.runs[0].tool
     outcome = advance(caller, run)
@@ -138,6 +141,10 @@ def _deliver(turn: Turn, errand: Errand, run: Run, done: Done) -> None:
         for number, bubble in enumerate(bubbles):
             turn.say(bubble, for_model="" if number else stub, always=wrote)
         errand.told.append(Told(run.tool, arguments, stub, []))
+    elif citing.searches(step):
+        passages = jsontext.dumps(done.result["passages"])
+        errand.told.append(Told(run.tool, arguments, passages, bubbles, cites=True))
+        errand.needs_model = True
     else:
         text = "\n".join(bubble.text for bubble in done.reply) or jsontext.dumps(done.result)
         if not done.reply and not wrote and step.tool.grants == "none":

@@ -3,7 +3,6 @@
 An order is a row of its conversation's timeline, so workers claim it like any other work.
 """
 
-import copy
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -14,7 +13,7 @@ from msgspec import Struct
 from bot import jsontext
 from bot.channels.base import Bubble
 from bot.conversation import outbox, ownership
-from bot.conversation.phrasing import failure_text, result_bubbles
+from bot.conversation.phrasing import failure_text, result_bubbles, within_window
 from bot.conversation.state import Reply
 from bot.conversation.turn import Turn
 from bot.definition.parameters import typed_all
@@ -42,6 +41,8 @@ class Order(Struct, omit_defaults=True):
     detailed: bool = False
     deliver: bool = False  # the customer gets the reply
     for_customer: bool = False  # they asked for it, so they hear of a failure too
+    scheduled: bool = False
+    template: str | None = None  # carries a scheduled reply once the window has closed
     access: Access | None = None  # the customer's, as it was when the order first ran
     outcome: Outcome | None = None
     steps: list[StepTrace] = []
@@ -65,11 +66,11 @@ def new_run(vault: Vault, step: Step, values: Mapping[str, Any]) -> Run:
     return run
 
 
-def place(db: Connection, conversation: Conversation, order: Order, person: str) -> int:
+def place(db: Connection, conversation: Conversation, order: Order, person: str | None) -> int:
     """Wake the workers after the commit. The row is `finished` once there is an outcome."""
-    now = time.time()
+    now, author = time.time(), "agent" if person else "bot"
     order_id = _add(
-        db, conversation, order, author="agent", person=person, status=ORDERED, due_at=now
+        db, conversation, order, author=author, person=person, status=ORDERED, due_at=now
     )
     conversations.make_due(db, conversation.id, now, now)
     return order_id
@@ -84,7 +85,7 @@ def resume(db: Connection, message: Message, order: Order) -> None:
 
 
 def for_approval(turn: Turn, run: Run, need: NeedsApproval) -> Callable[[Connection], Any]:
-    access = _frozen(turn.state.access)
+    access = turn.state.access.frozen()
     order = Order(
         turn.release.version, run, deliver=True, for_customer=True, access=access, outcome=need
     )
@@ -96,7 +97,7 @@ def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
     order = order_of(message)
     turn.use(turn.services.catalog.version(order.version))
     # What a run on somebody's behalf proves is not the customer's to keep.
-    order.access = order.access or _frozen(turn.state.access)
+    order.access = order.access or turn.state.access.frozen()
     caller = turn.caller(
         order.access,
         lambda db: messages.change(db, message.id, content=order),
@@ -119,8 +120,9 @@ def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
         turn_id = turn.store_record(db, now)
         status = AWAITING if awaits else FINISHED
         messages.change(db, message.id, content=order, status=status, due_at=None, turn_id=turn_id)
-        for bubble in [] if awaits else _bubbles(turn, order, outcome):
-            reply = Reply(bubble, always=True, unprompted=not order.for_customer)
+        bubbles = [] if awaits else _bubbles(turn, order, outcome)
+        for bubble in within_window(turn, bubbles, order.template):
+            reply = Reply(bubble, always=True, unprompted=order.scheduled or not order.for_customer)
             outbox.queue(db, conversation, turn.channel, reply, turn_id)
         needs_person = order.for_customer and isinstance(outcome, Unknown)
         if needs_person and ownership.bot_may_answer(conversation, turn.bot, now):
@@ -132,15 +134,11 @@ def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
 def _bubbles(turn: Turn, order: Order, outcome: Outcome) -> list[Bubble]:
     if order.deliver and isinstance(outcome, Done):
         return result_bubbles(turn.texts, turn.release.steps[outcome.tool], outcome)
-    return [Bubble(failure_text(turn.texts, outcome))] if order.for_customer else []
-
-
-def _frozen(access: Access) -> Access:
-    """A copy whose levels last as long as the order may wait."""
-    kept = copy.deepcopy(access)
-    for pin in kept.pins:
-        pin.expires = 2.0**40
-    return kept
+    text = failure_text(turn.texts, outcome)
+    if order.scheduled:
+        title = turn.release.steps[order.run.tool].title
+        text = f"{turn.texts('about_scheduled', what=title)} {text}"
+    return [Bubble(text)] if order.for_customer else []
 
 
 def _add(db: Connection, conversation: Conversation, order: Order, **values: Any) -> int:

@@ -1,6 +1,9 @@
 """The words for an outcome that ends a run."""
 
-from bot.channels.base import Bubble
+import time
+
+from bot.channels.base import Approved, Bubble
+from bot.conversation.turn import Turn
 from bot.definition.steps import Step
 from bot.definition.texts import Texts
 from bot.tools.outcomes import (
@@ -21,6 +24,8 @@ EXPLAINED = {
     "expired": "expired",
     "unavailable": "unavailable",
 }
+WINDOW_MARGIN_SECONDS = 60
+MAX_VARIABLE_CHARACTERS = 800  # of the 1,024 that a template's body may have
 
 
 def result_bubbles(texts: Texts, step: Step, done: Done) -> list[Bubble]:
@@ -40,3 +45,18 @@ def failure_text(texts: Texts, outcome: Outcome) -> str:
         case Unknown():
             return texts("unknown_outcome")
     return texts("failed")
+
+
+def within_window(turn: Turn, bubbles: list[Bubble], template: str | None) -> list[Bubble]:
+    """Once the window has closed, the words go in the template's one variable, if they fit."""
+    silence = time.time() - turn.lease.conversation.inbound_at
+    if not template or silence + WINDOW_MARGIN_SECONDS < turn.channel.window_seconds:
+        return bubbles
+    plain = [bubble for bubble in bubbles if not bubble.template and not bubble.file]
+    # A variable may hold no line break, and a mere space would run two figures together.
+    lines = [" ".join(line.split()) for bubble in plain for line in bubble.text.splitlines()]
+    text = " · ".join(filter(None, lines))
+    if not 0 < len(text) <= MAX_VARIABLE_CHARACTERS:
+        return bubbles
+    carrier = Bubble(text, template=Approved(template, turn.bot.locale, [text]))
+    return [carrier, *(bubble for bubble in bubbles if bubble not in plain)]

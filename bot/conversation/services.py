@@ -14,6 +14,7 @@ from bot.tools.guard import Guard
 from config.settings import Settings, SetupError
 
 if TYPE_CHECKING:
+    from bot.intent.media import Media
     from bot.intent.model import Model
     from bot.knowledge.library import Library
     from bot.store.wakeup import Wakeup
@@ -34,6 +35,12 @@ class Services:
         from bot.intent.model import Model
 
         return Model(self.settings, self.guard) if self.settings.openai_api_key else None
+
+    @cached_property
+    def media(self) -> "Media | None":
+        from bot.intent.media import Media
+
+        return Media(self.settings, self.model, self.guard) if self.model else None
 
     @cached_property
     def library(self) -> "Library":

@@ -49,6 +49,7 @@ class Told(Struct):
     arguments: str
     text: str
     fallback: list[Bubble]  # for the customer, should the model fail
+    cites: bool = False  # `text` is a list of passages
 
 
 class Errand(Struct, omit_defaults=True):
@@ -66,6 +67,7 @@ class Errand(Struct, omit_defaults=True):
     rounds: int = 0
     wrote: bool = False
     late: bool = False
+    hearsay: bool = False  # a voice note or a file had a part in it
 
     @property
     def current(self) -> Run:

@@ -105,6 +105,8 @@ class Turn:
             phones.normalised(phone) if phone else None,
             access,
             self.lease.check,
+            self.bot_name,
+            self.services,
             verify_with=self.bot.verify_with,
             trace=self.record.steps,
             **how,

@@ -1,6 +1,6 @@
 """The definition: one document for a whole deployment."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from babel import Locale, UnknownLocaleError
@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from bot.definition import uses
 from bot.definition.channels import AnyChannel
-from bot.definition.fields import Name, OneOrMore, Part, SecretName
+from bot.definition.fields import AnyCase, Name, OneOrMore, Part, SecretName
 from bot.definition.hours import Hours
 from bot.definition.limits import ModelLimits
 from bot.definition.tools import Integration, Tool
@@ -54,6 +54,10 @@ class Bot(Part):
     local_routing: bool = True
     verify_with: OneOrMore[Name] = []
     """Tools to try, in order, when the customer's level falls short."""
+    reads: OneOrMore[AnyCase[Literal["voice", "images", "documents"]]] = []
+    """The customers' files that go to the model's provider to be read."""
+    unread_files: AnyCase[Literal["ask_for_text", "person"]] = "ask_for_text"
+    """What happens when a customer sends a file that the bot does not read."""
     hours: Hours | None = None
     takeover_minutes: int = Field(480, ge=1)
     """The bot answers again once the person who took over has been silent this long."""

@@ -95,6 +95,7 @@ class Step:
     def needs(self) -> frozenset[str]:
         """The names that must have a value before it can run."""
         used = [*self.sent, *(expression(rule.when) for rule in self.tool.refuse)]
+        used += [template(bubble.file) for bubble in self.tool.reply if bubble.file]
         if not self.request:
             used += [template(bubble.text) for bubble in self.tool.reply if bubble.text]
         return frozenset(name for one in used for name in one.names)

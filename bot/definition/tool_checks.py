@@ -77,8 +77,12 @@ class ToolChecker:
             remedy = "A code must go to an address that the business holds. Remove the parameters."
             yield Mistake(("parameters",), remedy)
         for index, bubble in enumerate(tool.reply):
-            if (bubble.text is None) == (bubble.template is None):
-                yield Mistake(("reply", index), "A bubble is either text or a `template`.")
+            if (bubble.text is None and not bubble.file) == (bubble.template is None):
+                yield Mistake(("reply", index), "A bubble is text, a `file` or a `template`.")
+            elif bubble.file and not tool.direct:
+                yield Mistake(("reply", index), "The model cannot send a file. Add `direct: true`.")
+            elif bubble.file and "://" in bubble.file and not _has_fixed_origin(bubble.file):
+                yield Mistake(("reply", index, "file"), "Put no placeholder in the host.")
 
     def _parameters(self, tool: Tool, before: list[str]) -> Iterator[Mistake]:
         in_scope = {*RESERVED, *self._definition.secrets, *map(placeholder, before)}
@@ -133,7 +137,8 @@ class ToolChecker:
 
         for index, bubble in enumerate(tool.reply):
             fields = None if tool.request or tool.uses else shared - inputs
-            yield from check([bubble.text, bubble.values], ("reply", index), fields, barred=hidden)
+            texts = [bubble.text, bubble.file, bubble.name, bubble.values]
+            yield from check(texts, ("reply", index), fields, barred=hidden)
         yield from check(tool.choose, ("choose",), None, barred=hidden)
         yield from check(tool.on_error, ("on_error",), None, barred=hidden)
         yield from check(tool.error_when, ("error_when",), None, parse=expression)

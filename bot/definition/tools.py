@@ -102,9 +102,13 @@ class Refusal(Part):
 
 
 class Bubble(Part):
-    """Text, or an approved WhatsApp template with its values."""
+    """Text, a file, or an approved WhatsApp template with its values."""
 
     text: str | None = None
+    file: str | None = None
+    """The address to fetch it from. `text` is then its caption."""
+    name: str | None = None
+    """The file's name."""
     template: str | None = None
     values: list[Text] | dict[str, Text] = []
     language: str | None = None

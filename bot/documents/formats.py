@@ -26,6 +26,16 @@ def parse(suffix: str, data: bytes) -> list[Section]:
     return passages
 
 
+def opening(suffix: str, data: bytes, characters: int) -> str:
+    text, last = "", ""
+    for place, passage in parse(suffix, data):
+        text += f"[{place}]\n{passage}\n\n" if place != last else f"{passage}\n\n"
+        last = place
+        if len(text) > characters:
+            break
+    return text.strip()
+
+
 def _plain(data: bytes) -> Iterator[Section]:
     """A paragraph is a passage, but a short one, such as a title, stays with the next."""
     held = ""

@@ -39,3 +39,9 @@ def table_in(data: bytes) -> tables.Table:
     check_size(len(data))
     with reader() as child:
         return child.call(tables.read_table, data)
+
+
+def opening_of(child: Child, name: str, data: bytes, characters: int) -> str:
+    """The file's text, up to the first passage that ends past `characters`."""
+    check_size(len(data))
+    return child.call(formats.opening, suffix_of(name), data, characters)

@@ -4,7 +4,7 @@ from typing import Literal
 
 MAX_FILE_BYTES = 20_000_000
 
-Reason = Literal["too_large", "encrypted", "unsupported", "empty", "unreadable"]
+Reason = Literal["too_large", "too_many", "encrypted", "unsupported", "empty", "unreadable"]
 
 
 class Unreadable(Exception):

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import ssl
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -98,13 +98,28 @@ class Model:
         return move
 
     def _complete(self, body: Json) -> str:
+        def start(client: "OpenAI") -> Any:
+            # `extra_body` skips the SDK's walk over every message and tool, which checks nothing.
+            create = client.chat.completions.with_streaming_response.create
+            return create(model=self._name, messages=[], extra_body=body)
+
+        try:
+            answer = self.request(start, self._timeout, 100 * MAX_TEXT_CHARACTERS)
+        except ModelFailed:
+            self._failures += 1
+            if self._failures >= FAILURES_TO_REST:
+                self._rests_until = time.monotonic() + REST_SECONDS
+            raise
+        self._failures = 0
+        return answer
+
+    def request(self, start: Callable[["OpenAI"], Any], seconds: float, max_bytes: int) -> str:
+        """The body of the streaming response that `start` opens."""
         import openai
 
         for attempt in range(1, TRIES + 1):
             try:
-                answer = self._read(body)
-                self._failures = 0
-                return answer
+                return self._read(start, seconds, max_bytes)
             except openai.APIStatusError as error:
                 reason, passing = f"HTTP {error.status_code}", error.status_code >= 500
             except (openai.APITimeoutError, TimeoutError):
@@ -114,25 +129,16 @@ class Model:
             if not passing or attempt == TRIES:
                 break
             time.sleep(backoff(attempt))
-        self._failures += 1
-        if self._failures >= FAILURES_TO_REST:
-            self._rests_until = time.monotonic() + REST_SECONDS
         raise ModelFailed(reason)
 
-    def _read(self, body: Json) -> str:
+    def _read(self, start: Callable[["OpenAI"], Any], seconds: float, max_bytes: int) -> str:
         """The SDK's timeout is for each read, so the whole answer gets a deadline here."""
-        deadline, chunks, size = time.monotonic() + self._timeout, [], 0
-        # `extra_body` skips the SDK's walk over every message and tool, which it does not check.
-        with (
-            self.client() as client,
-            client.chat.completions.with_streaming_response.create(
-                model=self._name, messages=[], extra_body=body
-            ) as response,
-        ):
+        deadline, chunks, size = time.monotonic() + seconds, [], 0
+        with self.client() as client, start(client) as response:
             for chunk in response.iter_bytes():
                 chunks.append(chunk)
                 size += len(chunk)
-                if time.monotonic() > deadline or size > 100 * MAX_TEXT_CHARACTERS:
+                if time.monotonic() > deadline or size > max_bytes:
                     raise TimeoutError
         return b"".join(chunks).decode(errors="replace")
 

@@ -26,6 +26,7 @@ MAX_NAME_CHARACTERS = 300
 BATCH = 500
 INDEX_SECONDS = 600
 CANDIDATES = 12
+IN_HEADING = 1.25
 
 terms_of = functools.cache(Terms)
 
@@ -95,9 +96,10 @@ class Library:
         rows = self._database.read(knowledge.fetch, bot, keys)
         found = []
         for row in filter(None, map(rows.get, keys)):
-            held = set(terms.of(f"{index.heading_of(row.name, row.place)} {row.text}"))
-            fit = sum(weight for term, weight in weights.items() if term in held) / whole
-            found.append(Passage(row.name, row.place, row.text, round(fit, 2)))
+            held = dict.fromkeys(terms.of(row.text), 1.0)
+            held |= dict.fromkeys(terms.of(index.heading_of(row.name, row.place)), IN_HEADING)
+            fit = sum(weight * held.get(term, 0) for term, weight in weights.items()) / whole
+            found.append(Passage(row.name, row.place, row.text, min(1.0, round(fit, 2))))
         return found
 
     def index_of(self, bot: str, language: str) -> index.Index | None:
@@ -126,6 +128,11 @@ class Library:
     def _sweep(self) -> None:
         while self._database.write(knowledge.sweep, BATCH):
             pass
+
+
+def best_of(found: list[Passage]) -> Passage | None:
+    """The one to send as it is: among the first three, one that holds over half the question."""
+    return next((passage for passage in found[:3] if passage.fit > 0.5), None)
 
 
 def tidy_name(name: str) -> str:

@@ -105,6 +105,13 @@ def _exchange(adapter: OriginAdapter, request: Request, current: Exchange) -> Re
     return Response(answer.status_code, answer.headers, body)
 
 
+def is_same_origin(url: str, other: str) -> bool:
+    try:
+        return _origin(url) == _origin(other)
+    except (NoAnswer, ValueError):
+        return False
+
+
 def _origin(url: str) -> Origin:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:

@@ -11,7 +11,9 @@ from bot.store.prepared import insert_for
 from bot.store.tables import conversations, incidents, writes
 
 DeadLetter = Literal["failed_turn", "failed_send", "unknown_write", "unreadable_item"]
-Alarm = Literal["channel_alarm", "breaker_open", "quota_warning", "quota_spent", "backlog"]
+Alarm = Literal[
+    "channel_alarm", "breaker_open", "quota_warning", "quota_spent", "backlog", "failed_schedule"
+]
 Kind = DeadLetter | Alarm
 DEAD_LETTERS: tuple[str, ...] = get_args(DeadLetter)
 ALARMS: tuple[str, ...] = get_args(Alarm)

@@ -37,7 +37,7 @@ _HANDLED = Prepared(
 )
 
 
-def add(db: Connection, conversation: Any, now: float, **values: Any) -> int | None:
+def add(db: Connection, /, conversation: Any, now: float, **values: Any) -> int | None:
     """Returns the new id, or None if the provider's id is already stored."""
     place = {"conversation_id": conversation.id, "channel": conversation.channel}
     row = _ADD.first(db, **{**_OPTIONAL, **place, "sent_at": now, "created_at": now, **values})
@@ -65,5 +65,5 @@ def handled(db: Connection, message_id: int, turn_id: int | None) -> None:
     _HANDLED.run(db, id=message_id, turn_id=turn_id)
 
 
-def change(db: Connection, message_id: int, **values: Any) -> None:
+def change(db: Connection, /, message_id: int, **values: Any) -> None:
     db.execute(update(messages).where(m.id == message_id).values(values))

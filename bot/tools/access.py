@@ -1,5 +1,6 @@
 """What a customer has proved about who they are, and their attempts to prove it."""
 
+import copy
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -52,6 +53,13 @@ class Access(Struct, omit_defaults=True):
 
     def pinned(self) -> dict[str, Any]:
         return {name: result for pin in self.pins for name, result in pin.results.items()}
+
+    def frozen(self) -> "Access":
+        """A copy whose levels last as long as an order may wait."""
+        kept = copy.deepcopy(self)
+        for pin in kept.pins:
+            pin.expires = 2.0**40
+        return kept
 
     def expire(self) -> None:
         now = time.time()

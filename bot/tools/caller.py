@@ -10,6 +10,7 @@ from bot.store.vault import Vault
 from bot.tools.access import Access
 from bot.tools.guard import Guard
 from bot.tools.journal import Journal
+from bot.tools.means import Means
 from bot.tools.run import StepTrace
 
 
@@ -24,6 +25,8 @@ class Caller:
     phone: str | None
     access: Access
     before_attempt: Callable[[], None]
+    bot: str
+    means: Means
     preapproved: Collection[str] = ()
     verify_with: Collection[str] = ()
     consents: bool = False  # a person's or an API caller's explicit run approves its own writes

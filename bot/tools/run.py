@@ -40,6 +40,10 @@ class Run(Struct, omit_defaults=True):
     choosing: Choosing | None = None
     challenge: Challenge | None = None
     other_account: bool = False  # the inputs named an account that is not the pinned one
+    # For `schedule_action`: see `deferring`.
+    due_at: float = 0
+    scheduler: "Run | None" = None
+    prepared: "Run | None" = None
 
 
 class StepTrace(Struct, omit_defaults=True):

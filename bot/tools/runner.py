@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.definition.steps import Step
 from bot.definition.templates import TemplateError, template
-from bot.tools import codes, functions, gate, http_tool, replies, writing
+from bot.tools import codes, deferring, functions, gate, http_tool, replies, writing
 from bot.tools.building import build
 from bot.tools.caller import Caller
 from bot.tools.guard import Barred
@@ -34,7 +34,9 @@ def advance(caller: Caller, run: Run) -> Outcome:
     try:
         return chain.run_to_end()
     except Stopped as stop:
-        return stop.outcome
+        return deferring.dated(caller, run, stop.outcome)
+    except deferring.Turned:
+        return advance(caller, run)
 
 
 def has_alternatives(step: Step, caller: Caller) -> bool:
@@ -126,6 +128,7 @@ class _Chain:
             raise Stopped(blocked)
         else:
             step = (reads or cleared)[0]
+            deferring.before_call(self.caller, self.run, step)
             self._take(step, self._perform(step))
 
     def _obstacle(self, step: Step, remaining: list[Step]) -> Outcome | None:

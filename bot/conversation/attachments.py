@@ -1,0 +1,128 @@
+"""Customers' files: a voice note becomes their words, and a picture or document, data."""
+
+import time
+from typing import Any
+
+from bot.channels.base import ProviderError
+from bot.conversation import errands, handoff, hearsay, questions
+from bot.conversation.consulting import model_of
+from bot.conversation.turn import Turn
+from bot.documents import reading
+from bot.documents.text import Unreadable
+from bot.intent.media import PICTURES, SOUNDS
+from bot.store import files, messages
+from bot.store.files import File
+from bot.store.messages import Message
+from bot.tools.means import MediaFailed
+
+# What `reads` must list for each kind of message.
+WANTED = {"audio": "voice", "image": "images", "document": "documents"}
+SUFFIXES = {"application/pdf": ".pdf", "text/csv": ".csv", "text/plain": ".txt"}
+MAX_FILES = 5
+MAX_CHARACTERS = 12_000
+
+
+def read(turn: Turn, burst: list[Message]) -> list[Message]:
+    """The burst with what its files say; or nothing, if it has been answered here."""
+    brought = [one for one in burst if one.kind in (*WANTED, "video")]
+    enabled = turn.bot.reads if model_of(turn) else []
+    readable = [one for one in brought if WANTED.get(one.kind) in enabled]
+    expected = turn.lease.conversation.expects_secret
+    if readable and (expected or hearsay.needs_typing(turn) or any(map(_is_private, readable))):
+        return _ask_to_type(turn, burst)
+    done: dict[int, Message] = {}
+    for number, message in enumerate(readable):
+        try:
+            done[message.id] = _read(turn, message, number)
+        except Unreadable as error:
+            source = _source(message)
+            name = source.get("filename") or source.get("name") or turn.texts("that_file")
+            turn.say(
+                turn.texts(f"file_{error.reason}", name=name), for_model="[Could not read it.]"
+            )
+    if len(done) < len(brought) and turn.bot.unread_files == "person":
+        turn.state.replies = []
+        handoff.hand_over(turn, "file")
+        return []
+    burst = [done.get(message.id, message) for message in burst]
+    turn.waiting = [done.get(message.id, message) for message in turn.waiting]
+    if turn.state.errand and done:
+        turn.state.errand.hearsay = True
+    if not readable or any(message.text.strip() for message in burst):
+        return burst
+    if done:
+        turn.record.route = "model"
+        errands.start(turn, "[Sent a file, and no words.]", [])
+    return []
+
+
+def _ask_to_type(turn: Turn, burst: list[Message]) -> list[Message]:
+    if any(message.text.strip() for message in burst):
+        return burst
+    if errand := turn.state.errand:
+        errands.use_version(turn, errand)
+        questions.show(turn, errand, turn.texts("type_it"))
+    else:
+        turn.say_text("type_it")
+    return []
+
+
+def _is_private(message: Message) -> bool:
+    """It came while a secret was being asked for."""
+    return not {"private", "sealed"}.isdisjoint(message.content or {})
+
+
+def _source(message: Message) -> dict[str, Any]:
+    content = message.content or {}
+    return dict(content.get("media") or content.get("file") or {})
+
+
+def _read(turn: Turn, message: Message, number: int) -> Message:
+    """Stored at once, so that a turn that starts over does not pay for it again."""
+    content = dict(message.content or {})
+    if "transcript" in content or "read" in content:
+        return message
+    if number >= MAX_FILES:
+        raise Unreadable("too_many", "is one of too many")
+    try:
+        text = _words_in(turn, message.kind, _fetch(turn, message))
+    except ProviderError as error:
+        too_large = "larger than" in str(error)
+        raise Unreadable("too_large" if too_large else "unreadable", str(error)) from None
+    except MediaFailed as error:
+        raise Unreadable("unreadable", str(error)) from None
+    if not text:
+        raise Unreadable("empty", "has no words")
+    if len(text) > MAX_CHARACTERS:
+        text = text[:MAX_CHARACTERS].rstrip("0123456789., ") + " [cut short]"
+    changes: dict[str, Any] = {"content": content | {"read": text, "read_at": int(time.time())}}
+    if message.kind == "audio":
+        words = f"{text}\n{message.text}".strip()
+        changes = {"text": words, "content": content | {"transcript": True}}
+    turn.lease.write(messages.change, message.id, **changes)
+    return turn.services.database.read(messages.get, message.id) or message
+
+
+def _fetch(turn: Turn, message: Message) -> File:
+    source = _source(message)
+    if not source:
+        raise ProviderError("the message has no file")
+    if "media" in message.content:
+        return turn.channel.fetch_media(source)
+    if file := turn.services.database.read(files.get, source["id"], turn.lease.id):
+        return file
+    raise ProviderError("the file is gone")
+
+
+def _words_in(turn: Turn, kind: str, file: File) -> str:
+    media = turn.services.media
+    assert media
+    if kind == "audio" and file.mime_type in SOUNDS:
+        return media.transcribe(file)
+    if file.mime_type in PICTURES and "images" in turn.bot.reads:
+        return media.describe(file)
+    if kind != "document":
+        raise Unreadable("unsupported", "is in a format that the model does not take")
+    name = file.name if "." in file.name else file.name + SUFFIXES.get(file.mime_type, "")
+    with reading.reader() as child:
+        return reading.opening_of(child, name, file.data, MAX_CHARACTERS)

@@ -1,0 +1,28 @@
+"""`knowledge.search`."""
+
+from typing import Any
+
+from bot.knowledge.library import IndexFailed, best_of
+from bot.tools.functions import Job
+
+# The model can judge a passage that holds only a part of the question; a template cannot.
+WORTH_READING = 0.2
+PASSAGES = 5
+
+
+def search(job: Job) -> dict[str, Any]:
+    caller, question = job.caller, job.arguments["question"]
+    try:
+        found = caller.means.library.search(caller.bot, caller.place.locale.language, question)
+    except IndexFailed as error:
+        raise job.failure("index", str(error), definite=False) from None
+    found = [passage for passage in found if passage.fit >= WORTH_READING][:PASSAGES]
+    if not found:
+        raise job.failure("not_found", "no passage fits")
+    best = best_of(found)
+    return {
+        "fits": best is not None,
+        "text": best and best.text,
+        "source": best and best.source,
+        "passages": [{"source": one.source, "text": one.text} for one in found],
+    }

@@ -1,0 +1,111 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.documents import reading
+from bot.documents.apart import Child
+from bot.documents.passages import PASSAGE_CHARACTERS, Section, passages_of
+from bot.documents.text import MAX_FILE_BYTES, Unreadable
+from tests.support.documents import docx, pdf
+
+FACT = "La garantía es de 012 meses."
+MARKDOWN = """---
+title: Ayuda
+---
+# Ayuda
+## Pagos
+Envía SALDO <contrato> o entra [aquí](https://pagos.example/a_b). <!-- interno -->
+
+3. Abre la app
+4. Paga ~~$500~~ $450
+
+| Plan | Precio |
+|---|---|
+| Fibra | $1,249.50 |
+"""
+TABLE = """<table><tr><th>Zona<th>Plan<th>Precio
+<tr><td rowspan=2>Norte<td>A<td>100<tr><td>B<td>10<sup>2</sup></table>"""
+
+
+@pytest.fixture(scope="module")
+def read():
+    with reading.reader() as child:
+        yield lambda name, data: reading.passages_in(child, name, data)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "place"),
+    [
+        ("a.txt", FACT.encode("cp1252"), ""),
+        ("a.TXT", f"{FACT}\r\n".encode("utf-16"), ""),
+        ("a.md", f"Equipos\r\n===\r\n{FACT}".encode("utf-8-sig"), "Equipos"),
+        (
+            "a.html",
+            f"<nav>Inicio</nav><h1>Equipos</h1><script>x</script><p>{FACT}".encode(),
+            "Equipos",
+        ),
+        ("a.docx", docx("Equipos", FACT), "Equipos"),
+        ("a.pdf", pdf("", FACT), "p. 2"),
+    ],
+)
+def test_each_format_gives_its_text_and_where_it_stands(read, name, data, place):
+    assert read(name, data) == [(place, FACT)]
+
+
+def test_links_steps_and_tables_survive_and_what_was_struck_out_does_not(read):
+    ((place, text),) = read("a.md", MARKDOWN.encode())
+    assert place == "Ayuda › Pagos"
+    assert [line for line in text.splitlines() if line] == [
+        "Envía SALDO <contrato> o entra aquí (https://pagos.example/a_b).",
+        "3. Abre la app",
+        "4. Paga $450",
+        "Plan: Fibra; Precio: $1,249.50",
+    ]
+
+
+def test_a_merged_cell_does_not_shift_the_columns(read):
+    ((_, text),) = read("a.html", TABLE.encode())
+    assert text.endswith("Zona: Norte; Plan: B; Precio: 10^2")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "reason"),
+    [
+        ("a.pdf", lambda: pdf(FACT, password=True), "encrypted"),
+        ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "encrypted"),
+        ("a.pdf", lambda: pdf(""), "empty"),
+        ("a.pdf", lambda: b"<html>", "unreadable"),
+        ("a.docx", lambda: docx("a", "b")[:60], "unreadable"),
+        ("a.txt", lambda: b"\x89PNG\0\0", "unreadable"),
+        ("a.xlsx", lambda: b"PK", "unsupported"),
+        ("a.txt", lambda: bytes(MAX_FILE_BYTES + 1), "too_large"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_reason_and_the_next_is_read(read, name, data, reason):
+    with pytest.raises(Unreadable) as refusal:
+        read(name, data())
+    assert refusal.value.reason == reason
+    assert read("b.txt", b"bien") == [("", "bien")]
+
+
+@pytest.mark.parametrize(("limits", "cause"), [((1, 0), "over 1 s"), ((60, 150_000_000), "memory")])
+def test_a_file_that_takes_too_much_is_stopped(limits, cause):
+    with contextlib.closing(Child(*limits)) as child:
+        with pytest.raises(Unreadable, match=cause):
+            reading.passages_in(child, "a.html", b"<p>a</p>" * 2_000_000)
+        assert reading.passages_in(child, "b.txt", b"bien") == [("", "bien")]
+
+
+@given(
+    st.lists(
+        st.sampled_from(["año ", "1,249.50 ", "Fin. ", "\n", "\n\n", "x" * 80 + " "]), max_size=60
+    ),
+    st.integers(1, 30),
+)
+def test_cutting_loses_no_word_and_splits_none(pieces, times):
+    text = "".join(pieces) * times
+    passages = [one.text for one in passages_of([Section("", text)])]
+    assert " ".join(passages).split() == text.split()
+    assert all(len(one) <= PASSAGE_CHARACTERS for one in passages)
