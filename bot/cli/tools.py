@@ -115,10 +115,11 @@ def _show_outcome(outcome: outcomes.Outcome | None) -> None:
     match outcome:
         case outcomes.Done(reply_error=None):
             for bubble in outcome.reply:
-                click.secho(printable(bubble.text), fg="green")
+                file = f"[{bubble.file.name}] " if bubble.file else ""
+                click.secho(printable(file + bubble.text), fg="green")
             return
         case outcomes.Done():
-            problem = f"The write was done, but its {outcome.reply_error}."
+            problem = f"It was done, but its {outcome.reply_error}."
         case outcomes.NeedsValue():
             problem = f"Give a value, as {outcome.name}=VALUE."
         case outcomes.NeedsPhone():

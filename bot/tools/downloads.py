@@ -11,11 +11,11 @@ from bot.definition.steps import Step
 from bot.definition.templates import printed, template
 from bot.definition.tools import Bubble, HttpRequest, Integration
 from bot.outbound.client import NoAnswer, Request, Response, is_same_origin
-from bot.outbound.retry import with_retries
 from bot.store.files import MAX_FILE_BYTES, File
 from bot.tools import escaping
+from bot.tools.authorizing import NoCredentials
 from bot.tools.caller import Caller
-from bot.tools.http_tool import TROUBLES
+from bot.tools.http_tool import TROUBLES, Exchange
 from bot.tools.run import Run, StepTrace
 from bot.tools.scopes import Scope, request_scope
 
@@ -50,7 +50,7 @@ def attachment(caller: Caller, run: Run, step: Step, part: Bubble, scope: Scope)
 
 def _fetch(caller: Caller, run: Run, step: Step, spec: HttpRequest, url: str) -> Response:
     headers = {}
-    if is_same_origin(url, spec.url):
+    if own := is_same_origin(url, spec.url):
         scope = request_scope(caller, run, step)
         for name, source in spec.headers.items():
             value = escaping.header(template(source).pieces(scope))
@@ -58,13 +58,13 @@ def _fetch(caller: Caller, run: Run, step: Step, spec: HttpRequest, url: str) ->
                 headers[name] = value
     headers["Accept"] = "*/*"
     request = Request("GET", url, headers, None, spec.timeout_ms / 1000, MAX_FILE_BYTES)
-
-    def attempt() -> Response:
-        caller.before_attempt()
-        return caller.client.send(request)
-
+    exchange = Exchange(caller, step, spec, step.auth if own else None, caller.release.redactor)
     started = time.monotonic()
-    attempts = with_retries(attempt, spec.retries, spec.retry_timeout_s, True)
+    try:
+        exchange.send(request)
+    except NoCredentials as error:
+        raise NoFile(str(error)) from None
+    attempts = exchange.attempts
     milliseconds = round(1000 * (time.monotonic() - started))
     caller.trace.append(StepTrace(f"{step.name} (file)", milliseconds, attempts.log))
     response = attempts.last

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot import jsontext
+from bot.definition.auth import Auth
 from bot.definition.redaction import Redactor
 from bot.definition.sandbox import as_text
 from bot.definition.steps import Step
 from bot.definition.templates import TemplateError, evaluate, printed, template
+from bot.definition.tools import HttpRequest
 from bot.outbound.client import NoAnswer, Request, Response
 from bot.outbound.retry import Attempts, with_retries
 from bot.tools.authorizing import Authorizer, NoCredentials, NotConnected
@@ -47,7 +49,9 @@ def call(
     request.own_connection = step.tool.writes and not step.tool.idempotent
     if step.tool.writes:
         request.headers = {"Idempotency-Key": run.keys[step.name], **request.headers}
-    exchange = _Exchange(caller, step, _redactor(caller, run, step, request))
+    exchange = Exchange(
+        caller, step, step.request, step.auth, _redactor(caller, run, step, request)
+    )
     answer: Answer | Failed | Unknown = exchange.answer(run, request)
     attempts, body, redact = exchange.attempts, exchange.body, exchange.redact
     trace = StepTrace(step.name, round(1000 * (time.monotonic() - started)), attempts.log)
@@ -63,12 +67,14 @@ def call(
     return answer
 
 
-class _Exchange:
+class Exchange:
     """All the requests of one call: its retries, a repeat with a new token, and its pages."""
 
-    def __init__(self, caller: Caller, step: Step, redact: Redactor) -> None:
-        self._caller, self._step, self.redact = caller, step, redact
-        self._authorize = Authorizer(caller, step, step.auth) if step.auth else None
+    def __init__(
+        self, caller: Caller, step: Step, spec: HttpRequest, auth: Auth | None, redact: Redactor
+    ) -> None:
+        self._caller, self._step, self._spec, self.redact = caller, step, spec, redact
+        self._authorize = Authorizer(caller, step, auth) if auth else None
         self.attempts = Attempts(NoAnswer("network", left=False))
         self.body: Any = None
 
@@ -79,7 +85,7 @@ class _Exchange:
         if "input." in (step.tool.response_path or ""):
             known["input"] = request_scope(caller, run, step, masked=True)["input"]
         try:
-            self._send(request)
+            self.send(request)
             if step.request.pages:
                 scope = request_scope(caller, run, step)
                 self._read_on(Pager(step.request.pages, request, scope))
@@ -97,9 +103,9 @@ class _Exchange:
             if not (request := pager.after(self.body)):
                 self.body = pager.joined(self.body)
                 return
-            self._send(request)
+            self.send(request)
 
-    def _send(self, request: Request) -> None:
+    def send(self, request: Request) -> None:
         if not (authorize := self._authorize):
             return self._try(request)
         self._try(authorize(request))
@@ -113,8 +119,7 @@ class _Exchange:
             self._caller.before_attempt()
             return self._caller.client.send(request)
 
-        spec, earlier = self._step.request, self.attempts
-        assert spec
+        spec, earlier = self._spec, self.attempts
         latest = with_retries(
             attempt, spec.retries, spec.retry_timeout_s, not request.own_connection
         )

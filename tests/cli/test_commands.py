@@ -103,3 +103,17 @@ def test_tool_run_shows_each_step_and_asks_before_a_write(run, world):
 )
 def test_a_wrong_setting_is_named(run, variables, expected):
     assert expected in run("migrate", fails=True, env=variables)
+
+
+def test_knowledge_adds_what_it_can_and_names_what_it_cannot(run, tmp_path):
+    run("apply", "bot.yaml", changes="")
+    (tmp_path / "ayuda/.git").mkdir(parents=True)
+    for name, text in {"a.md": "# Garantía\n12 meses", "b.pdf": "x", ".git/c.txt": "x"}.items():
+        (tmp_path / "ayuda" / name).write_text(text)
+    said = run("knowledge", "add", "ayuda", fails=True)
+    assert "ayuda/b.pdf is damaged" in said and "1 added, 1 refused." in said
+    assert run("knowledge", "list") == "ayuda/a.md\t1\n"
+    assert "ayuda/a.md, Garantía (100%)\n12 meses" in run("knowledge", "search", "garantias")
+    assert "Nothing was removed" in run("knowledge", "remove", "ayuda", "ayu", fails=True)
+    assert run("knowledge", "remove", "ayuda/") == "removed\tayuda/a.md\n"
+    assert run("knowledge", "search", "garantía") == "Nothing fits.\n"

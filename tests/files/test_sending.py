@@ -9,6 +9,7 @@ from tests.support.world import Answer, World
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 PDF = Answer(b"%PDF-1.7 recibo", headers={"Content-Type": "application/octet-stream"})
+BY_AUTH = 'integrations: {api: {headers: null, auth: {type: api_key, key: "{{API_TOKEN}}", header: Authorization}}}\n'
 JPEG = b"\xff\xd8\xff a cat"
 
 
@@ -24,24 +25,30 @@ def sent(world):
     return lambda: [one.json[one.json["type"]] for one in world.hits("/messages")]
 
 
-def test_a_file_is_fetched_with_the_tools_credentials(deploy, world, sent):
+@pytest.mark.parametrize("credentials", ["", BY_AUTH])
+def test_a_file_is_fetched_with_the_tools_credentials(deploy, world, sent, credentials):
     world.route("/api/invoices/.*", PDF)
     world.first(".pdf", 503)
-    deploy(with_file("/invoices/{{cliente.id}}.pdf")).customer(phone="525511112222").say("saldo")
+    deploy(credentials + with_file("/invoices/{{cliente.id}}.pdf")).customer(
+        phone="525511112222"
+    ).say("saldo")
     assert sent() == [{"id": "M1", "filename": "recibo-Ana.pdf"}]
     fetch = world.hits("/api/invoices/C525511112222.pdf")[-1]
     assert fetch.headers["Authorization"] == "Bearer test-api-token-9f3c"
     assert PDF.body in world.hits("/media")[0].body
 
 
+@pytest.mark.parametrize("credentials", ["", BY_AUTH])
 @pytest.mark.parametrize("redirected", [False, True])
-def test_credentials_do_not_follow_a_link_to_another_origin(deploy, world, sent, redirected):
+def test_credentials_do_not_follow_a_link_to_another_origin(
+    deploy, world, sent, redirected, credentials
+):
     with contextlib.closing(World()) as storage:
         storage.route("/a%20b.pdf", PDF)
         link = f"{storage.url}/a%20b.pdf?sig=x%2By"
         world.route("/api/go", Answer(status=302, headers={"Location": link}))
         world.route("/api/customers/.*/balance", {"link": "/api/go" if redirected else link})
-        deploy(with_file("{{link}}")).customer().say("saldo")
+        deploy(credentials + with_file("{{link}}")).customer().say("saldo")
         (fetch,) = storage.seen
     assert fetch.target == "/a%20b.pdf?sig=x%2By" and "Authorization" not in fetch.headers
     assert sent()[0]["id"] == "M1"

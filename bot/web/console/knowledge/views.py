@@ -1,0 +1,90 @@
+"""Listing, trying, uploading and removing a bot's documents."""
+
+from flask import Response, abort, flash, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from bot.definition.formats import place_of
+from bot.documents import reading
+from bot.documents.text import MAX_FILE_BYTES, Unreadable
+from bot.knowledge.library import IndexFailed, best_of, tidy_name
+from bot.store import audit, knowledge
+from bot.web.console.frame import allow, answer, services, t
+from bot.web.console.knowledge import section
+
+SHOWN_DOCUMENTS = 200
+SHOWN_PASSAGES = 5
+
+
+@section.get("/")
+@allow("admin")
+def index() -> str:
+    release = services.catalog.live()
+    bots = release.definition.bots
+    bot = _known(request.args.get("bot") or next(iter(bots))) if bots else None
+    if not bot:
+        return render_template("knowledge/index.html", bot=None)
+    question, found = request.args.get("q", "").strip(), []
+    try:
+        if question:
+            found = services.library.search(bot, place_of(bots[bot]).locale.language, question)
+    except IndexFailed:
+        flash(t("index_failed"), "danger")
+    documents = services.database.read(knowledge.of_bot, bot)
+    start = max(0, request.args.get("start", 0, type=int))
+    return render_template(
+        "knowledge/index.html",
+        bots=bots,
+        bot=bot,
+        has_tool=any(
+            release.steps[name].tool.uses == "knowledge.search" for name in bots[bot].tools
+        ),
+        documents=documents[start : start + SHOWN_DOCUMENTS],
+        total=len(documents),
+        more=start + SHOWN_DOCUMENTS if start + SHOWN_DOCUMENTS < len(documents) else None,
+        question=question,
+        found=found[:SHOWN_PASSAGES],
+        best=best_of(found),
+        max_bytes=MAX_FILE_BYTES,
+    )
+
+
+@section.post("/<bot>/documents")
+@allow("admin")
+def upload(bot: str) -> Response:
+    """A few files at a time, each with its own outcome."""
+    _known(bot)
+    outcomes = []
+    with reading.reader() as child:
+        for file in request.files.getlist("file") or abort(400):
+            name = tidy_name(file.filename or "")
+            try:
+                status = services.library.add(child, bot, name, file.read())
+            except Unreadable as error:
+                why = t(error.reason) if g.language == "es" else ""
+                outcomes.append(
+                    {"name": name, "refused": f"{why} ({error})" if why else f"{error}."}
+                )
+                continue
+            if status != "unchanged":
+                _record("document.add", bot, name)
+            outcomes.append({"name": name, "status": status})
+    return answer(outcomes)
+
+
+@section.post("/<bot>/remove")
+@allow("admin")
+def remove(bot: str) -> ResponseReturnValue:
+    name = request.form.get("name", "")
+    if not services.library.remove(_known(bot), name):
+        abort(404)
+    _record("document.remove", bot, name)
+    flash(t("removed", name=name))
+    return redirect(url_for(".index", bot=bot))
+
+
+def _known(bot: str) -> str:
+    return bot if bot in services.catalog.live().definition.bots else abort(404)
+
+
+def _record(action: str, bot: str, name: str) -> None:
+    services.database.write(audit.record, g.person.name, action, name, bot=bot)
