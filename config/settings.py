@@ -41,6 +41,7 @@ class Settings(BaseSettings):
     data_dir: Path = Path("data")
     secret_key: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)] = []
     private_hosts: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+    public_url: str | None = Field(None, pattern=r"^https?://[^\s/?#]+/?$")
     workers: int = Field(1, ge=1)
     turns_per_worker: int = Field(500, ge=1)
     log_level: Annotated[

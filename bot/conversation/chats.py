@@ -8,9 +8,10 @@ from bot.channels.chat.channel import chat_channel
 from bot.channels.events import Inbound, Sender
 from bot.conversation import contacts, intake, orders, outbox
 from bot.conversation.services import Services
-from bot.store import conversations, messages, turns
+from bot.store import conversations, files, messages, turns
 from bot.store.conversations import Conversation
 from bot.store.database import Connection
+from bot.store.files import File
 
 SHOWN_MESSAGES = 200
 MAX_TEXT_CHARACTERS = 4096
@@ -50,6 +51,20 @@ class Chat:
             _storable(text),
             {"id": _storable(button)} if button else {},
         )
+        intake.accept(self._services, [(self._channel, message)])
+
+    def attach(self, file: File, text: str = "") -> None:
+        """Call `open` first."""
+        file = File(_storable(file.name), file.mime_type, file.data)
+
+        def store(db: Connection) -> str:
+            conversation = conversations.known_as(db, self._channel, self._visitor, None)[0]
+            return files.add(db, conversation.id, file)
+
+        stored = {"id": self._services.database.write(store), "name": file.name}
+        stored["mime_type"] = file.mime_type
+        key, sender = f"{self._visitor}:{stored['id']}", Sender(self._visitor, None)
+        message = Inbound(sender, key, time.time(), "document", _storable(text), {"file": stored})
         intake.accept(self._services, [(self._channel, message)])
 
     def view(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bot import jsontext
 from bot.channels.base import Bubble
 from bot.conversation import citing, handoff, hearsay, menus
 from bot.conversation.state import Errand
@@ -90,7 +91,10 @@ def _follow(turn: Turn, errand: Errand, move: Move, sources: list[str]) -> bool:
     for call in move.calls:
         run = Run(call.name, prompt.inputs_of(call, turn.release, turn.bot))
         if turn.release.steps[call.name].may_write and any(
-            t.tool == call.name for t in errand.told
+            # Staff may create an account and then its contact, with the one tool.
+            t.tool == call.name
+            and (not turn.bot.staff or jsontext.loads(t.arguments) == run.inputs)
+            for t in errand.told
         ):
             raise prompt.WrongCall(f"{call.name} has already been done.")
         is_reminder = turn.release.steps[call.name].function == BOOK

@@ -40,6 +40,10 @@ def take_turn(services: Services, lease: Lease, waiting: list[Message]) -> Turn:
 
 def _decide(turn: Turn) -> None:
     state, first = turn.state, turn.waiting[0]
+    if turn.bot.staff and not turn.person:
+        _stay_quiet(turn)
+        turn.say_text("staff_only")
+        return
     if state.taken and state.errand:
         turn.record.route = "resumed"
         errands.use_version(turn, state.errand)

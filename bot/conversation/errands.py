@@ -101,6 +101,12 @@ def _advance(turn: Turn, errand: Errand) -> bool:
         run = errand.current
         outcome = advance(caller, run)
     turn.record.outcome = name_of(outcome)
+    if isinstance(outcome, Failed) and _model_may_mend(turn, errand, outcome):
+        text = outcome.text or outcome.reason
+        fallback = [Bubble(failure_text(turn.texts, outcome))]
+        errand.told.append(Told(run.tool, jsontext.dumps(run.inputs), f"Failed: {text}", fallback))
+        errand.runs, errand.needs_model = [], True
+        return True
     if not isinstance(outcome, Done):
         _stop(turn, errand, run, outcome, preface)
         return False
@@ -110,6 +116,15 @@ def _advance(turn: Turn, errand: Errand) -> bool:
         _deliver(turn, errand, errand.runs.pop(0), outcome)
         errand.tried = []
     return True
+
+
+def _model_may_mend(turn: Turn, errand: Errand, failed: Failed) -> bool:
+    """Staff ask open questions, so a read's wrong field is for the model to put right."""
+    if not turn.bot.staff or errand.checks or len(errand.runs) > 1:
+        return False
+    step = turn.release.steps[errand.runs[0].tool]
+    is_mistake = failed.key == "template" or (failed.definite and failed.key != "not_connected")
+    return is_mistake and not step.may_write and not step.tool.direct
 
 
 def _repeats_last_write(turn: Turn, run: Run) -> bool:
@@ -158,6 +173,12 @@ def _deliver(turn: Turn, errand: Errand, run: Run, done: Done) -> None:
 
 def _stop(turn: Turn, errand: Errand, run: Run, outcome: Outcome, preface: str) -> None:
     stub = f"[{outcome.tool} did not complete, and the customer was told.]"
+    if (
+        turn.bot.staff
+        and isinstance(outcome, Failed)
+        and not turn.release.steps[run.tool].tool.direct
+    ):
+        stub = f"[{outcome.tool} failed: {outcome.text or outcome.reason}]"
     match outcome:
         case Unknown():
             handoff.hand_over(turn, "unknown_write", turn.texts("unknown_outcome"))

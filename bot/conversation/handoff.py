@@ -14,6 +14,10 @@ LOOP_ECHOES = 5
 
 def hand_over(turn: Turn, reason: str, preface: str = "") -> None:
     """The notice is stored with the handoff, so it is never sent without it."""
+    if turn.bot.staff:  # what they may see is not for whoever is in the inbox
+        turn.say(preface or turn.texts("staff_stuck"), for_model="[It did not work.]", always=True)
+        turn.state.errand, turn.asks = None, False
+        return
     place, hours = turn.texts.place, turn.bot.hours
     now = place.now()
     opens = hours.next_open(now) if hours else None
@@ -34,7 +38,7 @@ def hand_over(turn: Turn, reason: str, preface: str = "") -> None:
 def gives_up(turn: Turn) -> bool:
     """Counts a failure. After several in a row, hands over and returns True."""
     turn.state.failures += 1
-    if turn.state.failures < FAILURES_TO_HAND_OVER:
+    if turn.state.failures < FAILURES_TO_HAND_OVER or turn.bot.staff:
         return False
     hand_over(turn, "failures", turn.texts("trouble"))
     return True
@@ -43,7 +47,7 @@ def gives_up(turn: Turn) -> bool:
 def cut_off_flood(turn: Turn) -> None:
     """Too many replies, or the same words again and again to no end, as another bot would send."""
     state, now = turn.state, time.time()
-    if not state.replies or turn.handoff:
+    if not state.replies or turn.handoff or turn.bot.staff:
         return
     if now - state.counted_since > FLOOD_SECONDS:
         state.counted_since, state.turns, state.echoes = now, 0, 0

@@ -26,7 +26,7 @@ def page_of(turn: Turn, options: list[Option], page: int, more_id: str, room: in
 
 
 def show_menu(turn: Turn, key: str = "menu", page: int = 0) -> None:
-    fixed = [Option(PERSON, turn.texts("button_person"))]
+    fixed = [] if turn.bot.staff else [Option(PERSON, turn.texts("button_person"))]
     if turn.state.access.choices:
         fixed.insert(0, Option(SWITCH, turn.texts("button_switch")))
     tools = _options(turn, turn.bot.tools)

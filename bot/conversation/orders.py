@@ -104,6 +104,7 @@ def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
         preapproved=turn.bot.preapproved if order.for_customer else (),
         consents=order.consents,
         vouches=order.vouches,
+        person=message.person or turn.person,
         detailed=order.detailed,
     )
     outcome = order.outcome = advance(caller, order.run)

@@ -22,6 +22,7 @@ EXPLAINED = {
     "not_found": "not_found",
     "404": "not_found",
     "expired": "expired",
+    "not_connected": "not_connected",
     "unavailable": "unavailable",
 }
 WINDOW_MARGIN_SECONDS = 60

@@ -98,6 +98,8 @@ def card(turn: Turn, need: NeedsApproval) -> str:
     step = turn.release.steps[need.tool]
     head = need.text or turn.texts("confirm", action=step.title)
     lines = []
+    if turn.bot.staff and step.tool.integration:
+        lines.append(turn.texts("card_integration", name=step.tool.integration))
     for name, value in need.values.items():
         parameter = step.tool.parameters.get(name)
         # An author's own card speaks for the definition's values, but never hides the customer's.

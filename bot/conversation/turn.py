@@ -76,6 +76,13 @@ class Turn:
     def question(self) -> Question | None:
         return self.state.errand.question if self.state.errand else None
 
+    @property
+    def person(self) -> str:
+        """Who talks to a staff bot as themselves. The console alone gives out these addresses."""
+        kind, _, rest = self.lease.conversation.address.partition(":")
+        is_staff = self.bot.staff and kind == "staff" and self.channel.settings.type == "chat"
+        return rest.rpartition(":")[0] if is_staff else ""
+
     def words_of(self, message: Message) -> str:
         sealed = (message.content or {}).get("sealed")
         return self.services.vault.unseal(sealed) if sealed else str(message.text)
@@ -95,6 +102,7 @@ class Turn:
         self, access: Access, checkpoint: Callable[[Connection], None], **how: Any
     ) -> Caller:
         phone = self.lease.conversation.phone
+        how = {"person": self.person, "vouches": bool(self.person)} | how
         return Caller(
             self.release,
             self.services.client,

@@ -15,6 +15,7 @@ PUBLIC = {"account.login", "account.link", "account.language"}
 ADMITS = {
     "account": {"agent", "ops"},
     "chat": {"agent", "ops"},
+    "connections": {"agent", "ops"},
     "inbox": {"agent"},
     "ops": {"ops"},
 }

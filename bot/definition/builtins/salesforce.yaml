@@ -335,3 +335,42 @@ tools:
       inputs: *values
     request: {method: POST, url: "/actions/custom/apex/{{action}}", body: {inputs: ["{{inputs}}"]}}
     response_path: "body.0.outputValues or {'done': true}"
+
+  import_csv:
+    title: {es: Importar un CSV a Salesforce, en: Import a CSV into Salesforce, pt: Importar um CSV para o Salesforce}
+    description: Creates a Salesforce record for each row of the CSV file that was attached last.
+    function: salesforce_csv.create
+    card: salesforce_csv.card
+    effect: write
+    authored: [object, columns]
+    parameters:
+      object: *object
+      columns:
+        type: object
+        description: {es: Columnas, en: Columns, pt: Colunas}
+        required: true
+    direct: true
+    reply:
+      es: "Registros creados: {{created}} de {{rows}}.{% for one in rejected %}\n\nLínea {{one.lines}}: {{one.why}}{% endfor %}"
+      en: "Records created: {{created}} of {{rows}}.{% for one in rejected %}\n\nLine {{one.lines}}: {{one.why}}{% endfor %}"
+      pt: "Registros criados: {{created}} de {{rows}}.{% for one in rejected %}\n\nLinha {{one.lines}}: {{one.why}}{% endfor %}"
+    on_error:
+      no_file: {es: Adjunta primero el archivo CSV., en: Attach the CSV file first., pt: Anexe primeiro o arquivo CSV.}
+      bad_file:
+        es: "No importé nada: {{why}}."
+        en: "Nothing was imported: {{why}}."
+        pt: "Nada foi importado: {{why}}."
+
+  _describe:
+    parameters: {object: *object}
+    request: *describe
+    response_path: fields
+
+  _create_many:
+    parameters: {records: {type: list}}
+    error_when: body.0.errorCode
+    request:
+      method: POST
+      url: /composite/sobjects
+      body: {allOrNone: false, records: "{{records}}"}
+      timeout_ms: 60000

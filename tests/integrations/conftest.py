@@ -1,0 +1,13 @@
+import pytest
+
+from tests.support.office import Office
+
+
+@pytest.fixture
+def closed_office(world):
+    return Office(world)
+
+
+@pytest.fixture
+def office(closed_office, deploy):
+    return closed_office.open(deploy)
