@@ -44,6 +44,7 @@ class Settings(BaseSettings):
     public_url: str | None = Field(None, pattern=r"^https?://[^\s/?#]+/?$")
     workers: int = Field(1, ge=1)
     turns_per_worker: int = Field(500, ge=1)
+    retention_days: int = Field(90, ge=8)  # providers deliver a message again for up to 7
     log_level: Annotated[
         Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)
     ] = "INFO"

@@ -24,7 +24,14 @@ class Chore:
     alone: bool = True
 
 
+def _forget_old(services: Services) -> bool:
+    from bot.store import retention  # it loads every table
+
+    return retention.forget_old(services.database, services.settings.retention_days)
+
+
 CHORES = [
+    Chore("retention", 3600, _forget_old),
     Chore("figures", 5, lambda services: rollup.roll_up(services.database)),
     Chore("backlog", 15, status.watch_backlog),
     Chore("callouts", 1, callouts.send_due, alone=False),

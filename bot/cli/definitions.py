@@ -1,7 +1,6 @@
 """`talcual init`, `check`, `apply` and `export`."""
 
 import contextlib
-import getpass
 from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
@@ -77,7 +76,7 @@ def apply(file: Path, force: bool) -> None:
 
 
 def publish_file(file: Path, force: bool = False, at_start: bool = False) -> None:
-    from bot.cli.database import opened
+    from bot.cli.database import opened, operator
     from bot.definition.publishing import PublishedFromConsole, difference, publish
 
     data, definition = load(file)
@@ -89,7 +88,7 @@ def publish_file(file: Path, force: bool = False, at_start: bool = False) -> Non
                 data,
                 definition,
                 source="file",
-                author=_operator(),
+                author=operator(),
                 environment=environment(),
                 force=force,
                 only_if_file_changed=at_start,
@@ -122,10 +121,3 @@ def export() -> None:
     if live is None:
         raise click.ClickException("Nothing is published yet. Run `talcual apply FILE`.")
     click.echo(yaml_text.dump(live.document).encode(), nl=False)
-
-
-def _operator() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "operator"

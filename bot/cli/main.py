@@ -18,6 +18,12 @@ COMMANDS = {
     "knowledge": ("knowledge", "Add, list, remove and search a bot's documents."),
     "secrets": ("secrets", "Set, list, delete and re-encrypt secrets."),
     "register": ("channels", "Register a Telegram channel's webhook."),
+    "status": ("operating", "Show who is waiting and why."),
+    "switch": ("operating", "Stop a tool or a bot, or start it again."),
+    "doctor": ("doctor", "Check every part, and say what to do."),
+    "customer": ("data", "Export or erase one customer's data."),
+    "backup": ("data", "Copy the database to a file."),
+    "restore": ("data", "Load a backup into an empty database."),
     "migrate": ("database", "Create or upgrade the database."),
 }
 

@@ -28,7 +28,9 @@ def attend(services: Services, lease: Lease) -> None:
     """Never raises: a crash leaves the work due, to be resumed from what is stored."""
     try:
         if lease.conversation.claims > MAX_CRASHES:
-            dead_letters.give_up(services, lease, "its worker stopped each time")
+            dead_letters.give_up(
+                services, lease, "its worker kept stopping, or a backup was restored"
+            )
         else:
             _Attendance(services, lease).work()
     except LeaseLost:

@@ -35,7 +35,7 @@ def replay(services: Services, incident_id: int, person: str) -> None:
     if incident.kind not in REPLAYABLE:
         raise NotNow("not_replayable")
     if not channel:
-        raise NotNow("no_channel")
+        raise NotNow("channel_gone")
     if incident.kind == "unreadable_item":
         _read_again(services, incident, channel)
 
@@ -64,7 +64,7 @@ def settle_write(services: Services, incident_id: int, person: str, done: bool, 
     title = release.steps[tool].title if tool in release.steps else tool
     bot = channel and release.definition.bots.get(channel.settings.bot)
     if tell and not bot:
-        raise NotNow("no_channel")
+        raise NotNow("channel_gone")
 
     def settle(db: Connection, conversation: Conversation) -> None:
         late = writes.get(db, incident.reference).result
@@ -124,7 +124,7 @@ def _read_again(services: Services, incident: Incident, channel: Channel[Any]) -
             readable.append((owner, event))
         elif intake.kept_item(event) == incident.detail["item"]:
             raise NotNow("still_unreadable")
-    intake.accept(services, readable)
+    intake.accept(services, readable, channel.has_buttons)
 
 
 def _send_again(

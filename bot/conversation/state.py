@@ -1,5 +1,6 @@
 """What the bot remembers of a conversation between turns, and across a crash within one."""
 
+import time
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -11,6 +12,7 @@ from bot.store.conversations import Conversation
 from bot.tools.access import Access
 from bot.tools.run import Run
 
+LAST_WRITE_SECONDS = 7 * 86400  # its values must not outlive retention
 QuestionKind = Literal["value", "choice", "code", "phone", "approval"]
 
 
@@ -108,4 +110,6 @@ def state_of(conversation: Conversation) -> State:
         state.identity = conversation.identity
         state.access.forget()
     state.access.expire()
+    if state.last_write and time.time() - state.last_write.at > LAST_WRITE_SECONDS:
+        state.last_write = None
     return state

@@ -9,11 +9,12 @@ from sqlalchemy import Connection, case, func, select, update
 from bot.store.outbox import UNSENT
 from bot.store.tables import conversations, messages
 
+LONGEST_RETRY_SECONDS = 3600
 m, c = messages.c, conversations.c
 _IS_REPLY = m.status.in_(UNSENT)
 _QUEUE = case((m.status == "new", "unanswered"), (_IS_REPLY, "outbox"), else_="orders")
-# A run that was ordered for later waits only from its time.
-_SINCE = case((m.status == "ordered", m.due_at), else_=m.created_at)
+# What was scheduled waits only from its time.
+_SINCE = case(((m.status == "new") | _IS_REPLY, m.created_at), else_=m.due_at)
 
 
 @dataclass
@@ -23,7 +24,7 @@ class Line:
 
 
 def _work(*columns: Any) -> Any:
-    due = select(c.id).where(c.due_at.is_not(None))
+    due = select(c.id).where(c.due_at < time.time() + LONGEST_RETRY_SECONDS)
     return select(*columns).where(
         m.conversation_id.in_(due), m.due_at.is_not(None), time.time() >= _SINCE
     )

@@ -52,8 +52,6 @@ def has_write_in_doubt(db: Connection, ids: Collection[int]) -> bool:
 def erase(db: Connection, ids: Collection[int], blank: str) -> None:
     """Only the ids of recent messages stay, under nobody's name, until retention takes them."""
     now = time.time()
-    if db.dialect.name == "sqlite":
-        db.exec_driver_sql("PRAGMA secure_delete = ON")
     nobody = {"channel": ERASED, "address": uuid.uuid4().hex, "status": ERASED, "created_at": now}
     tomb = db.scalar(insert(conversations).values(nobody).returning(c.id))
     recent = m.created_at > now - REDELIVERY_SECONDS
@@ -64,5 +62,3 @@ def erase(db: Connection, ids: Collection[int], blank: str) -> None:
         .values(conversation_id=tomb, kind=ERASED, status="deleted", text=blank, **emptied)
     )
     db.execute(delete(conversations).where(c.id.in_(ids)))
-    if db.dialect.name == "sqlite":
-        db.exec_driver_sql("PRAGMA secure_delete = FAST")

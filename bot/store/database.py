@@ -22,7 +22,7 @@ SQLITE_PRAGMAS = (
     "synchronous = FULL",
     "foreign_keys = ON",
     "temp_store = MEMORY",
-    "secure_delete = FAST",
+    "secure_delete = ON",
 )
 DEADLOCK = "40P01"
 DEADLOCK_TRIES = 5
@@ -101,6 +101,11 @@ class Database:
             return False
         # No code, a connection's, a lack of resources, or a shutdown.
         return (getattr(cause, "sqlstate", None) or "08").startswith(("08", "53", "57P"))
+
+    def empty_log(self) -> None:
+        """After an erasure: SQLite's write-ahead log holds earlier copies of each page."""
+        if self.is_sqlite:
+            self.read(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
 
     def close(self) -> None:
         if self._group:

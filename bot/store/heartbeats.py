@@ -11,6 +11,7 @@ from bot.store.prepared import insert_for
 from bot.store.tables import heartbeats
 
 Role = Literal["web", "worker"]
+ROLES: tuple[Role, ...] = ("web", "worker")
 BEAT_SECONDS = 1.0
 SILENT_SECONDS = 4.0
 FORGET_SECONDS = 3600

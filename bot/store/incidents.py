@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 from sqlalchemy import Connection, func, select, update
 
+from bot.store import callouts, chores
 from bot.store.prepared import insert_for
 from bot.store.tables import conversations, incidents, writes
 
@@ -20,6 +21,7 @@ ALARMS: tuple[str, ...] = get_args(Alarm)
 Incident = Any  # a row of `incidents`
 # What only a replay needs, and is dropped with the chance of one.
 FOR_REPLAY = ("state", "delivery", "item")
+ALERT_SECONDS = 300
 
 i = incidents.c
 _OPEN = i.settled_at.is_(None)
@@ -34,6 +36,19 @@ def report(
     statement = insert_for(db.dialect)(incidents).on_conflict_do_nothing().returning(incidents.c.id)
     if added := db.scalar(statement.values(**row, detail=detail, created_at=time.time())):
         log.warning("incident %s: %s", added, kind, extra={"conversation": conversation_id})
+        if kind in DEAD_LETTERS:
+            callouts.event(db, "dead_letter", conversation_id, kind=kind, incident=added)
+        if callouts.is_set(db, "alerts") and reference != "webhook:alerts":
+            _alert(db, kind, reference, added, conversation_id)
+
+
+def _alert(db: Connection, kind: Kind, reference: str, incident: int, customer: int | None) -> None:
+    """It names no customer. Their failures come in floods, so those alert only now and then."""
+    subject = None if customer or kind in DEAD_LETTERS else reference
+    if subject or chores.take(db, f"alert of {kind}", ALERT_SECONDS):
+        text = f"talcual: {kind.replace('_', ' ')}{f' ({subject})' if subject else ''}. See /ops."
+        data = {"text": text, "kind": kind, "subject": subject, "incident": incident}
+        callouts.add(db, "alerts", "alert", data)
 
 
 def settle(db: Connection, kind: Kind, reference: str) -> None:
@@ -46,6 +61,11 @@ def close(db: Connection, incident: Incident) -> bool:
     detail = {key: value for key, value in incident.detail.items() if key not in FOR_REPLAY}
     change = update(incidents).where(i.id == incident.id, _OPEN)
     return db.execute(change.values(settled_at=time.time(), detail=detail)).rowcount > 0
+
+
+def amend(db: Connection, incident: Incident, **detail: Any) -> None:
+    change = update(incidents).where(i.id == incident.id, _OPEN)
+    db.execute(change.values(detail=incident.detail | detail))
 
 
 def get(db: Connection, incident_id: int) -> Incident | None:

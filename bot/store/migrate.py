@@ -2,6 +2,8 @@
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection, func, select
 
@@ -9,6 +11,7 @@ from bot.store.database import Database
 from config.settings import SetupError
 
 MIGRATION_LOCK = 0x7A1C0A1
+NEWER = "This database was written by a newer talcual. Upgrade talcual."
 
 
 def alembic_config(db: Connection) -> Config:
@@ -17,14 +20,35 @@ def alembic_config(db: Connection) -> Config:
     return config
 
 
+def revisions(db: Connection) -> list[str]:
+    return sorted(MigrationContext.configure(db).get_current_heads())
+
+
+def require_current(db: Connection) -> None:
+    scripts, found = ScriptDirectory.from_config(alembic_config(db)), set(revisions(db))
+    if found - {script.revision for script in scripts.walk_revisions()}:
+        raise SetupError(NEWER)
+    if found != set(scripts.get_heads()):
+        raise SetupError("The database is empty or out of date. Run `talcual migrate`.")
+
+
 def migrate(database: Database) -> None:
+    # `write` tries SQLite's lock for only so long, and another's migration may take longer.
+    run = database.insist if database.is_sqlite else database.write
     try:
-        database.write(_upgrade)
+        run(_upgrade)
     except CommandError:
-        raise SetupError("This database was written by a newer talcual. Upgrade talcual.") from None
+        raise SetupError(NEWER) from None
+
+
+def take_its_time(db: Connection) -> None:
+    """For a transaction that may rightly pause between its statements."""
+    if db.dialect.name == "postgresql":
+        db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
 
 
 def _upgrade(db: Connection) -> None:
+    take_its_time(db)
     if db.dialect.name == "postgresql":
         db.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
     command.upgrade(alembic_config(db), "heads")

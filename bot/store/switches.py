@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Column, Connection, Double, Table, Text, delete, select
 
+from bot.store import audit
 from bot.store.prepared import insert_for
 from bot.store.tables import metadata
 
@@ -27,7 +28,9 @@ def stopped(db: Connection) -> dict[tuple[str, str], Any]:
 def stop(db: Connection, kind: Kind, name: str, person: str) -> None:
     row = {"kind": kind, "name": name, "person": person, "created_at": time.time()}
     db.execute(insert_for(db.dialect)(switches).values(row).on_conflict_do_nothing())
+    audit.record(db, person, f"{kind}.stop", name)
 
 
-def start(db: Connection, kind: Kind, name: str) -> None:
+def start(db: Connection, kind: Kind, name: str, person: str) -> None:
     db.execute(delete(switches).filter_by(kind=kind, name=name))
+    audit.record(db, person, f"{kind}.start", name)

@@ -24,7 +24,7 @@ def messages_of(db: Connection, turn: Any) -> list[Any]:
 
 
 def search(
-    db: Connection, words: str, customers: list[int], before: int | None, **equal: str
+    db: Connection, words: str, customers: list[int], before: int | None, equal: dict[str, Any]
 ) -> tuple[list[Any], int | None]:
     """The newest that match, and the `before` that goes on from them."""
     before = before or (db.scalar(select(func.max(t.id))) or 0) + 1

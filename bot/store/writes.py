@@ -45,9 +45,10 @@ def end_late(db: Connection, key: str, result: Any) -> bool:
     """Records a success without the lease. True if it had been given up meanwhile."""
     status = case((w.status == "started", "done"), else_="unknown")
     change = update(writes).where(w.key == key, w.status != "done")
-    return bool(
-        db.scalar(change.values(status=status, result=result).returning(w.status)) == "unknown"
-    )
+    reached = db.scalar(change.values(status=status, result=result).returning(w.status))
+    if reached == "done":
+        callouts.write_ended(db, key)
+    return bool(reached == "unknown")
 
 
 def unsettled_or_after(db: Connection, conversation_id: int, moment: float) -> set[str]:

@@ -34,7 +34,7 @@ def test_a_stopped_write_is_refused_before_it_is_journalled(talcual, world):
     assert ana.tap("Confirmar") == [talcual.text("unavailable")]
     assert not world.hits("/cancellation") and not talcual.rows("writes")
     assert ana.say("saldo") == [BALANCE]
-    throw(talcual, switches.start, "tool", "cancelar")
+    throw(talcual, switches.start, "tool", "cancelar", "eva")
     ana.say("quiero cancelar el servicio")
     assert ana.tap("Confirmar") == ["Servicio cancelado. Folio B-77."]
 

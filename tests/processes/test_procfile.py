@@ -1,32 +1,31 @@
 import contextlib
-import os
-from pathlib import Path
+import subprocess
 
-from bot.cli.private_redis import private_redis
+from bot.store.database import Database
+from bot.store.migrate import require_current
+from config.settings import Settings
+from tests.support.deployment import KEY
+from tests.support.fleet import Fleet
 from tests.support.sample import BALANCE
-from tests.support.server import TALCUAL, Program, Server
-
-PROCFILE = Path(__file__).parents[2] / "Procfile"
+from tests.support.server import TALCUAL, clean_environment
 
 
 def test_the_procfiles_processes_answer_a_customer(world, tmp_path, database_url):
-    commands = dict(line.split(": ", 1) for line in PROCFILE.read_text().splitlines())
-    with contextlib.ExitStack() as stack:
-        argv, url = stack.enter_context(private_redis(tmp_path))
-        server = Server(world, tmp_path, database_url, redis_url=url)
-        stack.callback(server.close)
-        path = f"{Path(TALCUAL).parent}{os.pathsep}{os.environ['PATH']}"
-        environment = server.environment | {"PORT": str(server.port), "PATH": path}
+    with contextlib.closing(Fleet(world, tmp_path, database_url, size=1)) as fleet:
+        fleet.start()
+        assert fleet.customer().say("saldo") == [BALANCE]
+        world.route("/graph/[^/]+/[0-9]+", {"display_phone_number": "1", "verified_name": "Fibra"})
+        for command in ("status", "doctor"):
+            result = fleet.run(command)
+            assert result.returncode == 0, result.stdout
 
-        def start(argv):
-            program = Program(argv, tmp_path, environment)
-            stack.callback(program.kill)
-            return program
 
-        start(argv)
-        assert start(["sh", "-c", commands["release"]]).process.wait(120) == 0
-        assert server.run("apply", "bot.yaml").returncode == 0
-        start(["sh", "-c", commands["worker"]])
-        web = start(["sh", "-c", commands["web"].replace("0.0.0.0", "127.0.0.1")])
-        web.wait_until_ready(server.url)
-        assert server.customer().say("saldo") == [BALANCE]
+def test_processes_that_start_at_once_migrate_an_empty_database_once(tmp_path, database_url):
+    environment = clean_environment(DATABASE_URL=database_url, TALCUAL_SECRET_KEY=KEY)
+    starts = [
+        subprocess.Popen([TALCUAL, "migrate"], cwd=tmp_path, env=environment) for _ in range(3)
+    ]
+    assert [start.wait(120) for start in starts] == [0, 0, 0]
+    settings = Settings(_env_file=None, database_url=database_url, data_dir=tmp_path / "data")
+    with contextlib.closing(Database(settings)) as database:
+        database.read(require_current)

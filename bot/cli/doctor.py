@@ -1,0 +1,117 @@
+"""`talcual doctor`: tries each part, changes nothing, and says what to do."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import click
+
+from bot.channels.base import Channel, ProviderError
+from bot.cli.database import explained, find_queue
+from bot.conversation.services import Services
+from bot.intent.model import ModelFailed
+from bot.store import heartbeats
+from bot.store.migrate import require_current
+from config.settings import SetupError, load_settings
+
+A_TOOL = {"type": "function", "function": {"name": "ok", "description": "Says that all is well."}}
+MODEL_REMEDIES = {
+    "HTTP 401": "Check OPENAI_API_KEY.",
+    "HTTP 404": "Check OPENAI_MODEL and OPENAI_BASE_URL.",
+    "HTTP 429": "Check the account's credit and rate limits.",
+    "its monthly": "Raise `model` in the definition.",
+}
+
+
+@click.command()
+def doctor() -> None:
+    """Check the key, database, queue, processes, channels and model. Exits with 1 on a fault."""
+    services = Services(load_settings())
+    find_queue(services.settings)
+    with contextlib.closing(services.database):
+        is_well = _run(services, "queue", _queue)
+        # Nothing else can be tried without these.
+        if _run(services, "database", _database) and _run(services, "key", _key):
+            is_well &= all([_run(services, *check) for check in _checks(services)])  # noqa: C419
+        else:
+            is_well = False
+    sys.exit(not is_well)
+
+
+def _run(services: Services, name: str, check: Callable[[Services], str]) -> bool:
+    try:
+        with explained(services):
+            text, is_well = check(services), True
+    except SetupError as error:
+        text, is_well = str(error), False
+    mark = click.style("ok  " if is_well else "FAIL", fg="green" if is_well else "red")
+    click.echo(f"{mark}  {name}: {text}")
+    return is_well
+
+
+def _checks(services: Services) -> Iterator[tuple[str, Callable[[Services], str]]]:
+    yield "processes", _processes
+    yield "definition", _definition
+    for name, channel in services.channels().items():
+        if name in services.catalog.live().definition.channels:
+            yield f"channel {name}", partial(_channel, channel)
+    yield "model", _model
+
+
+def _queue(services: Services) -> str:
+    if not services.settings.redis_url:
+        raise SetupError("There is no Redis. Start `talcual serve`, or set REDIS_URL.")
+    if not services.wakeup.is_reachable():
+        raise SetupError("Redis does not answer. Start it, or correct REDIS_URL.")
+    return "Redis answers"
+
+
+def _database(services: Services) -> str:
+    services.database.read(require_current)
+    services.database.write(lambda db: None)
+    return f"{services.database.engine.dialect.name}, up to date"
+
+
+def _key(services: Services) -> str:
+    return f"opens all {len(services.database.read(services.vault.read_all))} secrets"
+
+
+def _processes(services: Services) -> str:
+    webs, workers = (len(services.database.read(heartbeats.alive, one)) for one in heartbeats.ROLES)
+    found = f"{webs} web, {workers} worker"
+    if not webs or not workers:
+        raise SetupError(f"{found}. Start `talcual serve`, or the Procfile's `web` and `worker`.")
+    return found
+
+
+def _definition(services: Services) -> str:
+    release = services.catalog.live()
+    if not release.version:
+        raise SetupError("Nothing is published. Run `talcual apply FILE`.")
+    if missing := [name for name in release.definition.secrets if name not in release.secrets]:
+        raise SetupError(f"{', '.join(missing)} not set. Run `talcual secrets set NAME`.")
+    return f"version {release.version}"
+
+
+def _channel(channel: Channel[Any], services: Services) -> str:
+    try:
+        return channel.check()
+    except ProviderError as error:
+        reason = services.catalog.live().redactor(str(error))
+        raise SetupError(
+            f"{reason}. Check its settings, and renew its token with `talcual secrets set NAME`."
+        ) from None
+
+
+def _model(services: Services) -> str:
+    if not services.model:
+        return "none is set, so bots work from examples and menus"
+    try:
+        services.model.ask([{"role": "user", "content": "Say OK."}], [A_TOOL])
+    except ModelFailed as error:
+        remedies = (text for start, text in MODEL_REMEDIES.items() if str(error).startswith(start))
+        remedy = next(remedies, "Check OPENAI_BASE_URL, and that the model can call functions.")
+        raise SetupError(f"{error}. {remedy}") from None
+    return f"{services.settings.openai_model} answers"

@@ -1,0 +1,127 @@
+"""A backup is a zip of every table as JSON lines, which either database can read back."""
+
+import time
+import zipfile
+import zlib
+from typing import IO, Any
+
+import msgspec
+from alembic import command
+from alembic.util import CommandError
+from msgspec import Struct
+from sqlalchemy import Connection, MetaData, Table, func, insert, select, update
+
+from bot.store.database import Database
+from bot.store.migrate import alembic_config, revisions, take_its_time
+from bot.store.tables import conversations
+from bot.store.vault import Vault
+from config.settings import SetupError
+
+MANIFEST = "talcual.json"
+LEFT_OUT = ("alembic_version", "heartbeats", "logins")
+BATCH_BYTES = 2_000_000
+DAMAGED = (zipfile.BadZipFile, zlib.error, KeyError, EOFError, msgspec.MsgspecError)
+
+
+class Manifest(Struct):
+    revisions: list[str]
+    made_at: float
+    proof: str  # sealed, to tell whether a key is the right one
+    columns: dict[str, list[str]]
+    rows: int = 0
+
+
+def write(database: Database, vault: Vault, file: IO[bytes]) -> Manifest:
+    """One moment's state, taken while talcual runs, of whichever release wrote the database."""
+
+    def copy(db: Connection) -> Manifest:
+        if database.is_sqlite:
+            db.exec_driver_sql("BEGIN")
+        else:
+            db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            take_its_time(db)
+        manifest = Manifest(revisions(db), time.time(), vault.seal(MANIFEST), {})
+        if not manifest.revisions:
+            raise SetupError("There is nothing to back up: this database is empty.")
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for table in _tables(db):
+                manifest.columns[str(table.name)] = [str(column.name) for column in table.c]
+                has_files = any(column.type.python_type is bytes for column in table.c)
+                query = select(table).execution_options(yield_per=4 if has_files else 1000)
+                with archive.open(f"{table.name}.jsonl", "w", force_zip64=True) as member:
+                    for rows in db.execute(query).partitions():
+                        member.write(msgspec.json.Encoder().encode_lines(map(tuple, rows)))
+                        manifest.rows += len(rows)
+            archive.writestr(MANIFEST, msgspec.json.encode(manifest))
+        return manifest
+
+    return database.read(copy)
+
+
+def restore(database: Database, vault: Vault, file: IO[bytes], claims: int) -> Manifest:
+    """All or nothing, into an empty database. Whatever is due is left with this many `claims`."""
+
+    def load(db: Connection) -> None:
+        take_its_time(db)
+        _clear(db)
+        for revision in manifest.revisions:
+            command.upgrade(alembic_config(db), revision)
+        for table in _tables(db):
+            if table.name in manifest.columns:
+                _load_table(db, table, manifest.columns[table.name], archive)
+        command.upgrade(alembic_config(db), "heads")
+        due = update(conversations).where(conversations.c.due_at <= time.time())
+        db.execute(due.values(claims=claims, lease=None, lease_until=0))
+
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = msgspec.json.decode(archive.read(MANIFEST), type=Manifest)
+            _check_key(vault, manifest)
+            database.write(load)
+    except DAMAGED:
+        raise SetupError("This is not a whole backup of talcual's. Nothing was changed.") from None
+    except CommandError:
+        raise SetupError("This backup was made by a newer talcual. Upgrade talcual.") from None
+    return manifest
+
+
+def _check_key(vault: Vault, manifest: Manifest) -> None:
+    try:
+        vault.unseal(manifest.proof)
+    except SetupError:
+        raise SetupError(
+            "This backup needs the key that it was made with. Set TALCUAL_SECRET_KEY, or put "
+            "its secret.key in the data folder."
+        ) from None
+
+
+def _reflected(db: Connection) -> MetaData:
+    found = MetaData()
+    found.reflect(db)
+    return found
+
+
+def _tables(db: Connection) -> list[Table]:
+    return [table for table in _reflected(db).sorted_tables if table.name not in LEFT_OUT]
+
+
+def _clear(db: Connection) -> None:
+    """A database that was only migrated counts as empty."""
+    for table in _tables(db):
+        if table.name != "chores" and db.execute(select(table).limit(1)).first():
+            raise SetupError(
+                "This database already holds data. Restore into a new data folder or database."
+            )
+    _reflected(db).drop_all(db)
+
+
+def _load_table(db: Connection, table: Table, names: list[str], archive: zipfile.ZipFile) -> None:
+    shape: Any = tuple[*(table.c[name].type.python_type | None for name in names)]  # type: ignore
+    decoder = msgspec.json.Decoder(shape)
+    with archive.open(f"{table.name}.jsonl") as member:
+        while lines := member.readlines(BATCH_BYTES):
+            rows = [dict(zip(names, decoder.decode(line), strict=True)) for line in lines]
+            db.execute(insert(table), rows)
+    if db.dialect.name == "postgresql" and (serial := table.autoincrement_column) is not None:
+        sequence = func.pg_get_serial_sequence(table.name, serial.name)
+        db.execute(select(func.setval(sequence, func.max(serial))))

@@ -1,0 +1,72 @@
+"""Deletes what is older than the retention period, in short batches."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select, update
+
+from bot.store import figures
+from bot.store.customers import ERASED, REDELIVERY_SECONDS
+from bot.store.database import Database
+from bot.store.schema import metadata
+from bot.store.tables import conversations, incidents, messages
+
+BATCH = 500
+c, i = conversations.c, incidents.c
+# A dead letter keeps all of its customer's rows until it is settled.
+_UNSETTLED = select(i.conversation_id).where(i.settled_at.is_(None), i.conversation_id.is_not(None))
+
+Rule = tuple[Table, ColumnElement[bool]]
+
+
+def forget_old(database: Database, days: int) -> bool:
+    """One batch of each table. Returns whether there is more."""
+    cutoff = time.time() - days * 86400
+    deleted = [_delete(database, *rule) for rule in database.read(lambda db: [*_rules(db, cutoff)])]
+    if max(deleted) >= BATCH:
+        return True
+    # Only the wish not to be written to outlives the rest.
+    idle = _idle(cutoff) & (c.name.is_not(None) | (c.state != "{}"))
+    if ids := database.read(lambda db: db.scalars(select(c.id).where(idle).limit(BATCH)).all()):
+        blank = update(conversations).where(c.id.in_(ids), idle).values(name=None, state="{}")
+        database.write(lambda db: db.execute(blank).rowcount)
+    database.write(figures.forget_old)
+    return len(ids) >= BATCH
+
+
+def _rules(db: Connection, cutoff: float) -> Iterator[Rule]:
+    for table in metadata.sorted_tables:
+        owner = table.c.get("conversation_id")
+        born = table.c.get("created_at", table.c.get("ended_at"))
+        if owner is None or born is None or not _goes_with_its_customer(owner):
+            continue
+        old: ColumnElement[bool] = (born < cutoff) & owner.not_in(_UNSETTLED)
+        if table is incidents:
+            old = i.settled_at < cutoff
+        elif "id" in table.c and table.c.id.type.python_type is int:
+            # Ids rise with time, so nothing past the first young row need be read.
+            young = db.scalar(select(table.c.id).where(born >= cutoff).order_by("id").limit(1))
+            old &= table.c.id < (young or 2**62)
+        yield table, (old & table.c.due_at.is_(None) if "due_at" in table.c else old)
+    erased = (c.channel == ERASED) & (c.created_at < time.time() - REDELIVERY_SECONDS)
+    yield conversations, erased
+    yield conversations, _idle(cutoff) & ~c.opted_out & ~c.no_marketing
+
+
+def _goes_with_its_customer(owner: Any) -> bool:
+    return all(key.ondelete == "CASCADE" for key in owner.foreign_keys)
+
+
+def _idle(cutoff: float) -> ColumnElement[bool]:
+    quiet = (c.active_at < cutoff) & (c.created_at < cutoff) & c.due_at.is_(None)
+    return quiet & c.id.not_in(_UNSETTLED) & ~exists().where(messages.c.conversation_id == c.id)
+
+
+def _delete(database: Database, table: Table, old: ColumnElement[bool]) -> int:
+    """Looks without the write lock, since finding nothing may take a whole scan."""
+    key = next(iter(table.primary_key))
+    keys = database.read(lambda db: db.scalars(select(key).where(old).limit(BATCH)).all())
+    if keys:
+        database.write(lambda db: db.execute(delete(table).where(key.in_(keys), old)).rowcount)
+    return len(keys)
