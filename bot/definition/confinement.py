@@ -70,7 +70,7 @@ def _own_names(step: Step) -> set[str]:
         keyed &= all(placeholder(name) in own for name in one.tool.requires)
         if vouched or (rule.owner if rule else keyed):
             own.add(placeholder(one.name))
-    return own
+    return own - set(map(placeholder, step.parameters))
 
 
 def _ties(value: Any, own: set[str], is_query: bool = False) -> bool:

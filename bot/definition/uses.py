@@ -16,9 +16,10 @@ def resolve(definition: "Definition") -> None:
     for name, integration in definition.integrations.items():
         if integration.uses and (preset := builtins.preset(integration.uses)):
             definition.integrations[name] = _integration(integration, preset)
+    reaches = [(bot, reach(definition, bot)) for bot in definition.bots.values()]
     for name, tool in definition.tools.items():
         if tool.uses and builtins.find(tool.uses):
-            bots = [bot for bot in definition.bots.values() if name in reach(definition, bot)]
+            bots = [bot for bot, names in reaches if name in names]
             definition.tools[name] = _tool(definition, tool, bots)
 
 

@@ -9,13 +9,23 @@ from typing import Any
 
 from babel import Locale, numbers
 
-from bot.documents.tables import Table
+from bot.documents.tables import Row, Table
 from bot.documents.text import Unreadable
 
 Reader = Callable[[str], Any]
 BOOLEANS = dict.fromkeys("true verdadero verdadeiro si sim yes x 1".split(), True)
 BOOLEANS |= dict.fromkeys("false falso no nao 0".split(), False)
 EXAMPLES = {"number": "1250.50", "date": "2027-01-31", "boolean": "true"}
+_TOTAL = re.compile(r"(gran |grand |sub ?)?(total(es|s)?|totais|suma|soma|sum)( general| geral)?:?")
+_ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}")  # a spreadsheet's phone or reference
+
+
+def data_rows(table: Table) -> list[Row]:
+    """Without the fence of a pasted block. A last row that may be a sum is refused, not guessed."""
+    rows = [row for row in table.rows if "".join(row.cells) != "```"]
+    if rows and _TOTAL.fullmatch(_plain(next(filter(None, rows[-1].cells), ""))):
+        raise Unreadable("unreadable", f"ends in a total on line {rows[-1].line}; remove that row")
+    return rows
 
 
 def column_in(table: Table, name: str) -> int:
@@ -31,12 +41,17 @@ def column_in(table: Table, name: str) -> int:
 
 def read(kind: str | None, column: str, cells: list[tuple[int, str]], locale: Locale) -> list[Any]:
     """`cells` are lines with their text. An empty cell is None, and with no `kind` all are text."""
-    if kind is None:
-        return [text or None for _, text in cells]
 
     def refusal(line: int, text: str, trouble: str) -> Unreadable:
         where = f'has "{text[:40]}" under {column} on line {line}'
-        return Unreadable("unreadable", f"{where}, which {trouble}; write it like {EXAMPLES[kind]}")
+        remedy = f"write it like {EXAMPLES[kind]}" if kind else "save that column as text"
+        return Unreadable("unreadable", f"{where}, which {trouble}; {remedy}")
+
+    if kind is None:
+        for line, text in cells:
+            if _ROUNDED.fullmatch(text):
+                raise refusal(line, text, "has lost digits")
+        return [text or None for _, text in cells]
 
     readings: dict[Reader, list[Any]] = {reader: [] for reader in _readers(kind, locale)}
     for line, text in cells:

@@ -23,7 +23,7 @@ from bot.tools.authorizing import NoCredentials, NotConnected, credential
 
 TIMEOUT_SECONDS = 10
 RETRY_SECONDS = 3
-CLAIM_SECONDS = 20  # longer than an exchange with its retries
+CLAIM_SECONDS = 25  # longer than an exchange with its retries
 POLL_SECONDS = 0.05
 EARLY_SECONDS = 60
 

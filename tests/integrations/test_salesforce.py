@@ -253,6 +253,8 @@ def test_a_csv_becomes_records_in_batches(ana, crm, world):
         ("Nombre;Monto;Fecha de cierre\nA;1;03/04/2027", "two ways"),
         ("Nombre;Monto;Fecha de cierre\nA;mucho;2027-01-01", "is not a number"),
         ("Nombre;Fecha de cierre\nA;2027-01-01", 'one column called "Monto"'),
+        ("Nombre;Monto;Fecha de cierre\nA;1;2027-01-01\nTotal;1;", "ends in a total on line 3"),
+        ("Nombre;Monto;Fecha de cierre\n5.25512E+11;1;2027-01-01", "has lost digits"),
         ("Nombre;Monto;Fecha de cierre\n", "1 to 2,000 rows"),
     ],
 )

@@ -66,12 +66,13 @@ def _mapped(job: Job) -> tuple[str, Table]:
     file = _attached(job)
     try:
         table = reading.table_in(file.data)
-        if not 0 < len(table.rows) <= MAX_ROWS:
+        rows = cells.data_rows(table)
+        if not 0 < len(rows) <= MAX_ROWS:
             raise Unreadable("too_large", f"must have 1 to {MAX_ROWS:,} rows")
         places = [cells.column_in(table, name) for name in job.arguments["columns"]]
     except Unreadable as error:
         raise job.failure("bad_file", "the file does not fit", why=f"{file.name} {error}") from None
-    rows = [row._replace(cells=[row.cells[place] for place in places]) for row in table.rows]
+    rows = [row._replace(cells=[row.cells[place] for place in places]) for row in rows]
     return file.name, Table([str(field) for field in job.arguments["columns"].values()], rows)
 
 
