@@ -71,11 +71,18 @@ def _decide(turn: Turn) -> None:
         words.respond(turn, written)
         last = max(burst.index(message) for message in burst if message.id in state.taken)
         turn.take(burst[: last + 1] if written[-1].id not in state.taken else burst)
+    elif any(message.kind == "document" for message in burst) and _takes_files(turn):
+        turn.say_text("file_received")
     elif time.time() - state.asked_for_text_at > TEXT_ONLY_SECONDS and any(
         message.kind != "sticker" for message in burst
     ):
         state.asked_for_text_at = time.time()
         turn.say_text("text_only")
+
+
+def _takes_files(turn: Turn) -> bool:
+    steps = (turn.release.steps[name] for name in turn.bot.tools)
+    return any(step.builtin and step.builtin.takes_file for step in steps)
 
 
 def _stay_quiet(turn: Turn) -> None:

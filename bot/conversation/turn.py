@@ -102,7 +102,8 @@ class Turn:
         self, access: Access, checkpoint: Callable[[Connection], None], **how: Any
     ) -> Caller:
         phone = self.lease.conversation.phone
-        how = {"person": self.person, "vouches": bool(self.person)} | how
+        how.setdefault("person", self.person)
+        how.setdefault("vouches", bool(self.person))
         return Caller(
             self.release,
             self.services.client,

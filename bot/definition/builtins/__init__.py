@@ -34,6 +34,8 @@ class Builtin(Part):
     """Pinned arguments that are templates in a language, such as SOQL."""
     explains: dict[str, str] = {}
     """`on_error` texts for staff, which may quote the provider."""
+    takes_file: bool = False
+    """It works on the file that was attached last."""
     reaches_records: bool = False
     confined: Confinement | None = None
     """Without it, a tool that reaches records is for staff alone."""

@@ -341,6 +341,7 @@ tools:
     description: Creates a Salesforce record for each row of the CSV file that was attached last.
     function: salesforce_csv.create
     card: salesforce_csv.card
+    takes_file: true
     effect: write
     authored: [object, columns]
     parameters:
