@@ -24,6 +24,8 @@ COMMANDS = {
     "customer": ("data", "Export or erase one customer's data."),
     "backup": ("data", "Copy the database to a file."),
     "restore": ("data", "Load a backup into an empty database."),
+    "users": ("access", "Add and remove the people who may log in."),
+    "keys": ("access", "Create and revoke API keys."),
     "migrate": ("database", "Create or upgrade the database."),
 }
 

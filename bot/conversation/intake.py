@@ -158,6 +158,10 @@ def _amend(db: Connection, vault: Vault, channel: str, event: Amendment) -> None
     elif message.text != MASK:
         changes["text"] = event.text
     messages.change(db, message.id, **changes)
+    if event.kind != "reaction":
+        from bot.store import search
+
+        search.refresh(db, message.id)
 
 
 def _marketing(db: Connection, channel: str, event: MarketingChoice, now: float) -> None:

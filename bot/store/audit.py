@@ -66,3 +66,13 @@ def record(
 def latest(db: Connection, count: int, before: int | None = None, **equal: Any) -> list[Any]:
     query = select(audit).filter_by(**equal).order_by(audit.c.id.desc()).limit(count)
     return list(db.execute(query.where(audit.c.id < before) if before else query))
+
+
+def between(
+    db: Connection, conversation_id: int, start: float, end: float, count: int
+) -> list[Any]:
+    a = audit.c
+    query = select(audit).where(
+        a.conversation_id == conversation_id, a.created_at.between(start, end)
+    )
+    return list(db.execute(query.order_by(a.id.desc()).limit(count)))[::-1]

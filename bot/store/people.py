@@ -11,6 +11,7 @@ from bot.store.prepared import insert_for
 from bot.store.tables import counter, flag, metadata
 
 Person = Any  # a row of `people`
+ROLES = ("admin", "agent", "ops")
 LOGIN_SECONDS = 14 * 24 * 3600
 LINK_SECONDS = 24 * 3600
 

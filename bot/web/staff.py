@@ -1,13 +1,16 @@
 """Changing who has access, from the terminal or the console. `by` is who does it."""
 
 import re
+import time
 import tomllib
 import unicodedata
 from collections.abc import Sequence
 from importlib import resources
 
+from bot.conversation import ownership
+from bot.conversation.desk import AGENT_ROLES
 from bot.conversation.services import Services
-from bot.store import api_keys, audit, people
+from bot.store import api_keys, audit, inbox, people
 from bot.store.database import Connection, Database
 from bot.web import passwords
 from config.settings import SetupError
@@ -55,6 +58,8 @@ def set_role(db: Connection, by: str, name: str, role: str) -> None:
         _keep_an_admin(db, name)
     if not people.change(db, name, role=role):
         raise Refused("unknown", name=name)
+    if role not in AGENT_ROLES:
+        _requeue(db, name)
     audit.record(db, by, "person.role", name, role=role)
 
 
@@ -62,6 +67,7 @@ def remove(db: Connection, by: str, name: str) -> None:
     _keep_an_admin(db, name)
     if not people.remove(db, name):
         raise Refused("unknown", name=name)
+    _requeue(db, name)
     audit.record(db, by, "person.remove", name)
 
 
@@ -105,6 +111,11 @@ def revoke_key(db: Connection, by: str, name: str) -> None:
     if not api_keys.revoke(db, name):
         raise Refused("unknown", name=name)
     audit.record(db, by, "key.revoke", name)
+
+
+def _requeue(db: Connection, leaving: str) -> None:
+    for conversation_id in inbox.held_by(db, leaving):
+        ownership.call_a_person(db, conversation_id, "agent_left", time.time())
 
 
 def _keep_an_admin(db: Connection, leaving: str) -> None:

@@ -14,8 +14,10 @@ from config.settings import SetupError
 
 def test_the_migrations_make_the_tables_that_the_code_expects(talcual):
     migrate(talcual.database)
+    # The full-text index is each database's own, so it is in no metadata.
+    declared = {"include_name": lambda name, *_: not (name or "").startswith("search_index")}
     assert not talcual.database.read(
-        lambda db: compare_metadata(MigrationContext.configure(db), metadata)
+        lambda db: compare_metadata(MigrationContext.configure(db, opts=declared), metadata)
     )
 
 

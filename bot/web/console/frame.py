@@ -1,21 +1,23 @@
 """What a section of the console is built from."""
 
+import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import resources
 from typing import Any, TypeVar, cast
 
-from flask import Blueprint, Response, current_app, g, request
+from flask import Blueprint, Response, abort, current_app, g, request
 from jinja2 import FileSystemLoader, PrefixLoader
 from werkzeug.local import LocalProxy
 
 from bot import jsontext
 from bot.conversation.services import Services
+from bot.store import people
 
 View = TypeVar("View", bound=Callable[..., Any])
 Texts = dict[str, dict[str, str]]
-ROLES = ("admin", "agent", "ops")
+ROLES = people.ROLES
 ANYONE = "anyone"  # with no login
 LANGUAGES = ("es", "en")
 
@@ -95,3 +97,11 @@ def t(key: str, /, **values: Any) -> str:
 def answer(data: Any, status: int = 200) -> Response:
     """JSON. A browser rounds long numbers, so pass an API's values as text."""
     return Response(jsontext.dumps(data), status, mimetype="application/json")
+
+
+def number_in(fields: Mapping[str, str], name: str) -> int | None:
+    """An id or a count from a query or a form; 400 if it is anything but blank or that."""
+    text = fields.get(name, "").strip()
+    if not re.fullmatch(r"[0-9]{0,15}", text):
+        abort(400)
+    return int(text) if text else None

@@ -7,6 +7,21 @@ revision = "inbox"
 down_revision = "0001"
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+SEARCH_INDEX = {
+    "sqlite": [
+        """CREATE VIRTUAL TABLE search_index USING fts5(words, content=search_entries,
+            content_rowid=id, tokenize=ascii, detail=none, columnsize=0)""",
+        """CREATE TRIGGER search_index_add AFTER INSERT ON search_entries BEGIN
+            INSERT INTO search_index (rowid, words) VALUES (new.id, new.words); END""",
+        """CREATE TRIGGER search_index_remove AFTER DELETE ON search_entries BEGIN
+            INSERT INTO search_index (search_index, rowid, words)
+            VALUES ('delete', old.id, old.words); END""",
+    ],
+    "postgresql": [
+        """CREATE INDEX search_index ON search_entries
+            USING gin (array_to_tsvector(string_to_array(btrim(words), ' ')))"""
+    ],
+}
 
 
 def upgrade() -> None:
@@ -61,6 +76,40 @@ def upgrade() -> None:
     op.create_index("audit_person", "audit", ["person", "id"])
     op.create_index("audit_action", "audit", ["action", "id"])
     op.create_index("audit_conversation", "audit", ["conversation_id", "id"])
+    op.create_table(
+        "read_marks",
+        sa.Column(
+            "conversation_id",
+            ID,
+            sa.ForeignKey("conversations.id", ondelete="CASCADE"),
+            primary_key=True,
+            autoincrement=False,
+        ),
+        sa.Column("message_id", ID, nullable=False),
+    )
+    op.create_index("conversations_listed", "conversations", ["status", "active_at"])
+    _partial_index(
+        "conversations_waiting", "conversations", ["status", "status_at"], "status = 'waiting'"
+    )
+    _partial_index("messages_awaiting", "messages", ["conversation_id"], "status = 'awaiting'")
+    op.create_table(
+        "search_entries",
+        sa.Column(
+            "id",
+            ID,
+            sa.ForeignKey("messages.id", ondelete="CASCADE"),
+            primary_key=True,
+            autoincrement=False,
+        ),
+        sa.Column("words", sa.Text(), nullable=False),
+    )
+    op.create_table(
+        "search_progress",
+        sa.Column("id", sa.Integer(), primary_key=True, autoincrement=False),
+        sa.Column("indexed_through", ID, nullable=False),
+    )
+    for statement in SEARCH_INDEX[op.get_bind().dialect.name]:
+        op.execute(statement)
 
 
 def _partial_index(

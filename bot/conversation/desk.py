@@ -1,0 +1,105 @@
+"""What a person does to a conversation. Wake the workers after the commit."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from bot.channels.base import Bubble, Channel
+from bot.conversation import outbox, ownership
+from bot.conversation.state import Reply
+from bot.store import audit, conversations, messages, people
+from bot.store.database import Connection
+
+NOTE = "note"
+AGENT_ROLES = ("admin", "agent")
+REMEMBERED_REQUESTS = 50
+
+
+class Refused(Exception):
+    """Nothing was changed. `why` is a key, for the caller to put into words."""
+
+    def __init__(self, why: str, **values: Any) -> None:
+        super().__init__(why)
+        self.why, self.values = why, values
+
+
+@dataclass
+class Desk:
+    """One person at one conversation, whose row stays locked until the transaction ends."""
+
+    db: Connection
+    conversation_id: int
+    person: str
+    overrules: str | None = None  # the colleague from whom they know that they are taking it
+    request: str | None = None  # the same one again does nothing
+
+    def __post_init__(self) -> None:
+        self.conversation: Any = conversations.lock(self.db, self.conversation_id)
+        if not self.conversation:
+            raise Refused("gone")
+
+    @property
+    def is_repeat(self) -> bool:
+        recent = audit.latest(self.db, REMEMBERED_REQUESTS, conversation_id=self.conversation_id)
+        return bool(self.request) and any(
+            one.detail.get("request") == self.request for one in recent
+        )
+
+    def record(self, action: str, subject: str = "", **detail: Any) -> None:
+        detail |= {"request": self.request} if self.request else {}
+        detail.setdefault("version", self.conversation.version)
+        audit.record(
+            self.db, self.person, action, subject, conversation_id=self.conversation_id, **detail
+        )
+
+    def take(self) -> None:
+        self._respect_holder()
+        if (self.conversation.status, self.conversation.assignee) != ("agent", self.person):
+            self.record("conversation.take")
+        ownership.take_over(self.db, self.conversation_id, self.person, time.time())
+
+    def assign(self, colleague: str) -> None:
+        self._respect_holder()
+        found = people.get(self.db, colleague)
+        if not found or found.role not in AGENT_ROLES:
+            raise Refused("no_agent")
+        ownership.take_over(self.db, self.conversation_id, colleague, time.time())
+        self.record("conversation.assign", colleague)
+
+    def leave(self, close: bool = False) -> None:
+        self._respect_holder()
+        if self.conversation.status != ("closed" if close else "bot"):
+            ownership.return_to_bot(self.db, self.conversation_id, time.time(), close)
+            self.record("conversation.close" if close else "conversation.return")
+
+    def note(self, text: str) -> None:
+        row = {"author": "agent", "person": self.person, "kind": NOTE, "status": "noted"}
+        note_id = messages.add(self.db, self.conversation, time.time(), text=text, **row)
+        self.record("note.add", message=note_id)
+
+    def reply(self, channel: Channel[Any], bubble: Bubble) -> None:
+        self.record("message.send", messages=self.send(channel, [bubble]))
+
+    def send(self, channel: Channel[Any], bubbles: list[Bubble]) -> list[int]:
+        """Takes the conversation over. The model learns only that something was sent."""
+        is_closed = window_ends(self.conversation, channel) <= time.time()
+        if is_closed and self.conversation.opted_out:
+            raise Refused("opted_out")
+        if is_closed and not all(bubble.template for bubble in bubbles):
+            raise Refused("window_closed")
+        self.take()
+        replies = [Reply(bubble, unprompted=is_closed) for bubble in bubbles]
+        return [
+            part
+            for reply in replies
+            for part in outbox.post(self.db, self.conversation, channel, reply, self.person)
+        ]
+
+    def _respect_holder(self) -> None:
+        holder = self.conversation.status == "agent" and self.conversation.assignee
+        if holder and holder not in (self.person, self.overrules):
+            raise Refused("held", holder=holder)
+
+
+def window_ends(conversation: conversations.Conversation, channel: Channel[Any]) -> float:
+    return float(conversation.inbound_at + channel.window_seconds)
