@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from bot.channels.base import Bubble, Channel
 from bot.conversation import orders, outbox
@@ -69,7 +69,7 @@ class OpenRun:
 
     def __init__(self, desk: Desk, release: Release, message_id: int, turn_id: int | None) -> None:
         self.desk, self.release = desk, release
-        self.message: Any = messages.get(desk.db, message_id)
+        self.message: Message = cast(Message, messages.get(desk.db, message_id))
         self.order = orders.order_of(self.message)
         if self.message.turn_id != turn_id or not is_open(self.message, self.order):
             raise Refused("answered")

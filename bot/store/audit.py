@@ -63,7 +63,7 @@ def record(
     )
 
 
-def latest(db: Connection, count: int, before: int | None = None, **equal: Any) -> list[Any]:
+def latest(db: Connection, /, count: int, before: int | None = None, **equal: Any) -> list[Any]:
     query = select(audit).filter_by(**equal).order_by(audit.c.id.desc()).limit(count)
     return list(db.execute(query.where(audit.c.id < before) if before else query))
 

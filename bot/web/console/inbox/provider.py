@@ -1,0 +1,70 @@
+"""What the inbox gets from a channel's provider: customers' media, and approved templates."""
+
+import re
+
+from flask import Response, abort, render_template, request
+
+from bot.channels import media
+from bot.channels.base import Approved, Bubble, Listed, ProviderError
+from bot.store import conversations, files, messages
+from bot.store.database import Connection
+from bot.store.files import File
+from bot.web.console.frame import allow, services, t
+from bot.web.console.inbox import section
+from bot.web.console.inbox.actions import at_desk
+from bot.web.console.inbox.live import shared
+from bot.web.console.inbox.thread import Opened
+from bot.web.downloads import inert
+
+TEMPLATES_KEPT_SECONDS = 300
+
+
+@section.get("/<int:conversation_id>/files/<int:message_id>")
+@allow("agent")
+def file(conversation_id: int, message_id: int) -> Response:
+    opened, message = Opened.of(conversation_id), services.database.read(messages.get, message_id)
+    if not message or message.conversation_id != conversation_id or message.status == "deleted":
+        abort(404)
+    content = message.content or {}
+    if "file" in content:
+        return inert(services.database.read(files.get, content["file"]["id"], conversation_id) or abort(404))
+    try:
+        fetched = opened.live_channel.fetch_media(content.get("media") or abort(404))
+    except ProviderError as error:
+        abort(502, t("no_media", why=opened.release.redactor(str(error))))
+    services.database.write(_keep, conversation_id, message_id, fetched)
+    return inert(fetched)
+
+
+def _keep(db: Connection, conversation_id: int, message_id: int, fetched: File) -> None:
+    """Providers delete media after some days."""
+    message = conversations.lock(db, conversation_id) and messages.get(db, message_id)
+    if message and "file" not in message.content:
+        kept = media.attach(db, conversation_id, fetched)
+        messages.change(db, message_id, content=message.content | {"file": kept})
+
+
+@section.route("/<int:conversation_id>/templates", methods=["GET", "POST"])
+@allow("agent")
+def templates(conversation_id: int) -> Response | str:
+    opened = Opened.of(conversation_id)
+    channel = opened.live_channel
+    try:
+        approved = shared().get(channel, TEMPLATES_KEPT_SECONDS, channel.templates)
+    except ProviderError as error:
+        abort(502, t("no_template_list", why=opened.release.redactor(str(error))))
+    if request.method != "POST":
+        return render_template("inbox/approved.html", conversation=opened.conversation, approved=approved)
+    wanted = request.form["name"], request.form["language"]
+    chosen = next((one for one in approved if (one.name, one.language) == wanted), None)
+    bubble = _filled(chosen or abort(409, t("template_gone")))
+    return at_desk(opened, lambda desk: desk.reply(channel, bubble))
+
+
+def _filled(template: Listed) -> Bubble:
+    values = {name: " ".join(request.form.get(f"input.{name}", "").split()) for name in template.variables}
+    if not all(values.values()):
+        abort(400, t("fill_template"))
+    text = re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda found: values[found[1]], template.body)
+    by_place = all(name.isdecimal() for name in values)
+    return Bubble(text, template=Approved(template.name, template.language, [*values.values()] if by_place else values))

@@ -1,0 +1,148 @@
+"""One conversation, as its templates show it."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from flask import abort, g, render_template
+
+from bot.channels.base import Channel
+from bot.conversation import desk, desk_runs, orders
+from bot.conversation.chats import staff_prefix, trace_of
+from bot.conversation.state import state_of
+from bot.definition.catalog import Release
+from bot.definition.parameters import shown
+from bot.store import audit, conversations, inbox, people, turns
+from bot.store.conversations import Conversation
+from bot.store.database import Connection
+from bot.store.messages import Message
+from bot.tools.outcomes import name_of
+from bot.web.console.frame import services, t
+from bot.web.console.inbox import section
+
+PAGE = 50
+MAX_EVENTS = 200
+MAX_FACTS = 12
+# Parts of a customer's message that are data rather than words.
+STRUCTURED = ("location", "contacts", "order", "answers", "phone", "why")
+
+
+@dataclass
+class Opened:
+    conversation: Conversation
+    release: Release
+    channel: Channel[Any] | None  # None if the definition no longer has it
+
+    @classmethod
+    def of(cls, conversation_id: int) -> "Opened":
+        conversation = services.database.read(conversations.get, conversation_id) or abort(404)
+        channel = services.channels(conversation.version).get(conversation.channel)
+        opened = cls(conversation, services.catalog.version(conversation.version), channel)
+        return abort(404) if opened._is_a_colleagues() else opened
+
+    @property
+    def live_channel(self) -> Channel[Any]:
+        return self.channel or abort(409, t("no_channel"))
+
+    @property
+    def window_ends(self) -> float:
+        return desk.window_ends(self.conversation, self.channel) if self.channel else 0
+
+    def _is_a_colleagues(self) -> bool:
+        """A talk with a staff bot may hold its owner's mail. Others see it only to help."""
+        conversation = self.conversation
+        if not conversation.address.startswith("staff:") or conversation.status in ("waiting", "agent"):
+            return False
+        is_private = not self.channel or self.release.definition.bots[self.channel.settings.bot].staff
+        return (
+            is_private
+            and not conversation.address.startswith(staff_prefix(g.person.name))
+            and not services.database.read(inbox.awaiting, conversation.id)
+        )
+
+
+def parts(opened: Opened) -> dict[str, str]:
+    conversation, read = opened.conversation, services.database.read
+    access = state_of(conversation).access
+    agents = [one.name for one in read(people.everyone) if one.role in desk.AGENT_ROLES]
+    shared = {"opened": opened, "conversation": conversation}
+    return {
+        "head": render_template("inbox/head.html", **shared, agents=agents),
+        "thread": timeline(opened),
+        "pending": render_template("inbox/timeline.html", **shared, items=[_run(opened, one) for one in read(inbox.awaiting, conversation.id)]),
+        "customer": render_template("inbox/customer.html", **shared, access=access, facts=facts_of(access.customer)),
+    }
+
+
+def tools(opened: Opened) -> str:
+    steps = [step for step in opened.release.steps.values() if step.tool.for_agents]
+    return render_template("inbox/tools.html", conversation=opened.conversation, steps=steps)
+
+
+def timeline(opened: Opened, before: int | None = None) -> str:
+    def load(db: Connection) -> tuple[list[Message], Message | None, list[Any], dict[int, Any]]:
+        # With the message `before` itself, whose time is where this page's events end.
+        found = inbox.thread(db, opened.conversation.id, PAGE + 1 + bool(before), before and before + 1)
+        end = found.pop().created_at if before and found else time.time() + 60
+        earlier = found.pop(0) if len(found) > PAGE else None
+        events = audit.between(db, opened.conversation.id, found[0].created_at if earlier else 0, end, MAX_EVENTS)
+        return found, earlier, events, turns.by_id(db, {one.turn_id for one in found if one.turn_id})
+
+    found, earlier, events, turns_by_id = services.database.read(load)
+    # A turn's trace goes with the last thing that it said, or else with what it heard.
+    traced = {one.turn_id: one.id for one in found if turns_by_id.get(one.turn_id)}
+    items: list[dict[str, Any]] = []
+    events = [event for event in events if f"did_{event.action.replace('.', '_')}" in section.texts]
+    for message in found:
+        while events and events[0].created_at < message.created_at:
+            items.append({"event": events.pop(0)})
+        if message.status == orders.AWAITING:
+            continue  # it stays in sight, below the thread
+        item = _run(opened, message) if message.kind == orders.KIND else _said(message)
+        if traced.get(message.turn_id) == message.id:
+            turn = turns_by_id[message.turn_id]
+            if turn.outcome != "left_to_a_person":
+                item["trace"] = trace_of(turn) | {"version": turn.version}
+        items.append(item)
+    items += [{"event": event} for event in events]
+    older = earlier and found[0].id
+    return render_template("inbox/timeline.html", conversation=opened.conversation, items=items, older=older)
+
+
+def facts_of(data: Any) -> list[tuple[str, str]]:
+    """An API's values as text, with every digit."""
+    fields = data.items() if isinstance(data, dict) else [("", data)] if data is not None else []
+    return [(str(name), shown(value)) for name, value in fields if value not in (None, "")][:MAX_FACTS]
+
+
+def _said(message: Message) -> dict[str, Any]:
+    content = message.content or {}
+    facts = [fact for key in STRUCTURED if content.get(key) for fact in facts_of(content[key])]
+    return {"message": message, "content": content, "facts": facts}
+
+
+def _run(opened: Opened, message: Message) -> dict[str, Any]:
+    order = orders.order_of(message)
+    release = services.catalog.version(order.version)
+    outcome = order.outcome
+    bot = opened.channel and opened.channel.settings.bot
+    is_usable = bot in release.definition.bots
+    asks = bool(outcome and name_of(outcome).startswith("needs"))
+    has_expired = asks and desk_runs.has_expired(message)
+    return {
+        "message": message,
+        "order": order,
+        "target": release.steps.get(order.run.tool),
+        "step": release.steps.get(outcome.tool if outcome else order.run.tool),
+        "state": name_of(outcome) if outcome else "running" if message.due_at else "failed",
+        "inputs": facts_of(order.run.inputs),
+        "is_open": is_usable and desk_runs.is_open(message, order) and not has_expired,
+        "has_expired": has_expired,
+        "bubbles": desk_runs.sendable(release, bot, order) if bot and is_usable else [],
+    }
+
+
+@section.app_template_global()
+def inbox_word(kind: str, key: str | None) -> str:
+    """The text `kind_key`, or the key itself: providers and tools bring keys of their own."""
+    return t(f"{kind}_{key}") if f"{kind}_{key}" in section.texts else key or ""
