@@ -6,13 +6,17 @@ import click
 
 from bot.cli.database import opened
 from bot.cli.definitions import publish_file
-from bot.store import heartbeats
+from bot.store import heartbeats, people
+from bot.store.database import Database
 from config.settings import SetupError
+
+DEMO_USER = "demo"
 
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path), required=False)
-def prepare(file: Path | None) -> None:
+@click.option("--demo", metavar="URL")
+def prepare(file: Path | None, demo: str | None) -> None:
     try:
         if file:
             publish_file(file, at_start=True)
@@ -20,8 +24,25 @@ def prepare(file: Path | None) -> None:
             services.database.write(heartbeats.forget_this_machine)
             if not services.catalog.live().version:
                 click.echo("Nothing is published yet. Run `talcual apply FILE`.")
+            if demo:
+                _admit_visitor(services.database, demo)
+            elif not services.database.read(people.everyone):
+                click.echo("Nobody can log in yet. Run `talcual users add NAME --role admin`.")
     except SetupError as error:
         raise click.ClickException(str(error)) from None
+
+
+def _admit_visitor(database: Database, url: str) -> None:
+    from bot.web import passwords, staff
+
+    password = passwords.new_password()
+    if database.read(people.get, DEMO_USER):
+        staff.set_password(database, DEMO_USER, DEMO_USER, password)
+    else:
+        staff.add(database, DEMO_USER, DEMO_USER, "admin", password)
+    link = database.write(staff.new_link, DEMO_USER, DEMO_USER)
+    click.echo(f"For the inbox, log in as {DEMO_USER} with the password {password}")
+    click.echo(f"or open {url}{link} (it works once).")
 
 
 if __name__ == "__main__":

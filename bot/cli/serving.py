@@ -70,9 +70,8 @@ def _run(file: Path | None, host: str, port: int, app: str, page: str) -> None:
                 private_redis(settings.data_folder())
             )
             children.append(Child("redis", argv, stops=2))
-        if status := subprocess.call(
-            [*PYTHON, "bot.cli.prepare", *([str(file.resolve())] if file else [])]
-        ):
+        prepare = [*PYTHON, "bot.cli.prepare", *([str(file.resolve())] if file else [])]
+        if status := subprocess.call(prepare + (["--demo", f"http://{address}"] if page else [])):
             sys.exit(status)
         # The web process outlasts the workers, to take the receipts of their last sends.
         children.append(Child("web", [*PYTHON, "bot.web.server", app, address], stops=1))

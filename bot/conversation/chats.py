@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 from bot.channels.chat.channel import chat_channel
@@ -13,26 +14,35 @@ from bot.store.conversations import Conversation
 from bot.store.database import Connection
 from bot.store.files import File
 
+OnNew = Callable[[Connection, int], None]
 SHOWN_MESSAGES = 200
 MAX_TEXT_CHARACTERS = 4096
+
+
+def staff_prefix(person: str) -> str:
+    """How the address of a logged-in person's own chat begins."""
+    return f"staff:{person}:"
 
 
 class Chat:
     """`visitor` names the conversation. Whoever holds a `Chat` speaks as its `phone`."""
 
-    def __init__(self, services: Services, bot: str, visitor: str, phone: str | None) -> None:
+    def __init__(
+        self, services: Services, bot: str, visitor: str, phone: str | None, name: str | None = None
+    ) -> None:
         self._services = services
         self._channel = chat_channel(bot)
-        self._visitor, self._phone = visitor, phone
+        self._visitor, self._phone, self._name = visitor, phone, name
 
-    def open(self, version: int | None = None) -> Conversation:
+    def open(self, version: int | None = None, on_new: OnNew | None = None) -> Conversation:
         """With `version`, the conversation tries that one instead of the live one."""
 
         def opened(db: Connection) -> Conversation:
             # Not by phone: many people may be trying the same number at once.
-            found = contacts.find_or_open(
-                db, self._channel, Sender(self._visitor, None), time.time()
-            )
+            now, sender = time.time(), Sender(self._visitor, None, self._name)
+            found = contacts.find_or_open(db, self._channel, sender, now)
+            if on_new and found.created_at == now:
+                on_new(db, found.id)
             if found.phone != self._phone:
                 conversations.change_identity(db, found.id, phone=self._phone)
             if found.version != version:
@@ -71,6 +81,12 @@ class Chat:
         """The messages, each reply with how it was made, and whether the bot is at work."""
         return self._services.database.read(self._view)
 
+    def file(self, file_id: str) -> File | None:
+        """Only one that was sent in this conversation."""
+        read = self._services.database.read
+        known = read(conversations.known_as, self._channel, self._visitor, None)
+        return read(files.get, file_id, known[0].id) if known else None
+
     def _view(self, db: Connection) -> dict[str, Any]:
         known = conversations.known_as(db, self._channel, self._visitor, None)
         if not known:
@@ -84,15 +100,16 @@ class Chat:
                 shown.append(line)
             elif message.kind not in (orders.KIND, "note") and message.status == "sent":
                 turn = traces.pop(message.turn_id, None)
-                options = outbox.bubble_of(message).options
-                shown.append(line | {"options": options, "trace": turn and _trace(turn)})
+                bubble = outbox.bubble_of(message)
+                line |= {"options": bubble.options, "file": bubble.file}
+                shown.append(line | {"trace": turn and trace_of(turn)})
         busy = any(
             message.due_at is not None and message.kind != "scheduled" for message in timeline
         )
         return {"messages": shown, "busy": busy, "status": known[0].status}
 
 
-def _trace(turn: Any) -> dict[str, Any]:
+def trace_of(turn: Any) -> dict[str, Any]:
     fields = ("route", "tool", "outcome", "steps", "model_calls")
     milliseconds = round(1000 * (turn.ended_at - turn.received_at))
     return {name: getattr(turn, name) for name in fields} | {"ms": milliseconds}

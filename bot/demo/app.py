@@ -14,8 +14,13 @@ from bot.web.chat_api import answer_chat
 from bot.web.headers import protect
 
 BOT = "soporte"
-# The page's sample customers, by the number from which each writes.
-CUSTOMERS = {"debt": "525500000101", "several": "525500000102", "paid": "525500000103", "new": None}
+# The page's sample customers, by the number from which each writes, and their name.
+CUSTOMERS = {
+    "debt": ("525500000101", "Ana"),
+    "several": ("525500000102", "Bruno"),
+    "paid": ("525500000103", "Carla"),
+    "new": (None, "Dani"),
+}
 
 
 def create_app() -> Flask:
@@ -48,7 +53,7 @@ def _pages(services: Services, books: billing.Books) -> Blueprint:
     def chat(customer: str, visitor: str) -> ResponseReturnValue:
         if customer not in CUSTOMERS or not re.fullmatch(r"[0-9a-f-]{8,40}", visitor):
             abort(404)
-        talk = Chat(services, BOT, f"demo-{customer}-{visitor}", CUSTOMERS[customer])
+        talk = Chat(services, BOT, f"demo-{customer}-{visitor}", *CUSTOMERS[customer])
         return answer_chat(talk, sms=books.texts)
 
     @pages.post("/demo/failing")

@@ -24,9 +24,9 @@ from bot.store.tables import Id, conversation_id, conversations, messages, metad
 PREVIEW_CHARACTERS = 120
 MAX_COUNTED = 1000
 WATCHED_MESSAGES = 30
-# Chats in which staff try things, by the start of their address. They are listed only when a
-# person is needed.
-TRIALS = ("staff:", "test:", "terminal-")
+# Chats with no customer in them, by the start of their address: staff's trials and scripts' runs.
+# They are listed only when a person is needed.
+TRIALS = ("staff:", "test:", "run:", "terminal-")
 
 # One mark for the whole team.
 read_marks = Table(
@@ -57,7 +57,7 @@ def _last(*conditions: Any) -> Any:
 
 
 IS_REAL = ~(c.channel.startswith("chat:") & or_(*map(c.address.startswith, TRIALS)))
-_UNANSWERED = c.inbound_at > c.person_at
+_UNANSWERED = c.inbound_at + 1 > c.person_at  # providers count whole seconds
 _SINCE = case(
     (c.status == "waiting", c.status_at), ((c.status == "agent") & _UNANSWERED, c.inbound_at)
 )

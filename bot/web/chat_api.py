@@ -6,7 +6,8 @@ import msgspec
 from flask import Response, abort, request
 
 from bot import jsontext
-from bot.conversation.chats import MAX_TEXT_CHARACTERS, Chat
+from bot.conversation.chats import MAX_TEXT_CHARACTERS, Chat, OnNew
+from bot.web.downloads import inert
 
 
 class Said(msgspec.Struct):
@@ -15,13 +16,17 @@ class Said(msgspec.Struct):
     button: Annotated[str, msgspec.Meta(max_length=256)] | None = None
 
 
-def answer_chat(chat: Chat, version: int | None = None, **extra: Any) -> Response:
-    """A POST says something; either method gets the conversation."""
+def answer_chat(
+    chat: Chat, version: int | None = None, on_new: OnNew | None = None, **extra: Any
+) -> Response:
+    """A POST says something; either method gets the conversation, or with `?file=` a file."""
+    if (file_id := request.args.get("file", "")).isalnum():
+        return inert(chat.file(file_id) or abort(404))
     if request.method == "POST":
         try:
             said = msgspec.convert(request.get_json(), Said)
         except (msgspec.ValidationError, UnicodeError) as error:
             abort(Response(jsontext.dumps({"error": str(error)}), 400, mimetype="application/json"))
-        chat.open(version)
+        chat.open(version, on_new)
         chat.say(said.text, said.button, said.id)
     return Response(jsontext.dumps(chat.view() | extra), mimetype="application/json")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -13,7 +15,8 @@ def demo(tmp_path_factory):
     program = Program(argv, tmp_path_factory.mktemp("demo"), clean_environment())
     try:
         program.wait_until_ready(f"http://127.0.0.1:{port}")
-        yield f"http://127.0.0.1:{port}/demo"
+        program.url = f"http://127.0.0.1:{port}/demo"
+        yield program
     finally:
         program.kill()
 
@@ -25,7 +28,7 @@ def say(page, text):
 
 def test_the_demo_serves_a_whole_customer_with_no_model(demo, page):
     last = page.locator(".theirs").last
-    page.goto(demo)
+    page.goto(demo.url)
     say(page, "¿Cuánto debo?")
     expect(last).to_contain_text("$1,249.50")
     expect(last.locator(".chat-trace")).to_contain_text("sin modelo")
@@ -49,3 +52,23 @@ def test_the_demo_serves_a_whole_customer_with_no_model(demo, page):
     say(page, "<img src=x onerror=alert(1)> luz roja")
     expect(last).to_contain_text("<img src=x onerror=alert(1)> luz roja")
     expect(page.locator(".chat img")).to_have_count(0)
+
+
+def test_the_demo_leads_from_a_handoff_to_the_inbox(demo, page):
+    page.goto(demo.url)
+    page.get_by_role("button", name="Hablar con un asesor").click()
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Atiende como agente").click()
+    inbox = opened.value
+    inbox.get_by_label("Usuario").fill("demo")
+    inbox.get_by_label("Contraseña").fill(re.search(r"password (\S+)", demo.log.read_text())[1])
+    inbox.keyboard.press("Enter")
+    inbox.get_by_role("link", name="Ana").click()
+    file = {"name": "guía.txt", "mimeType": "text/plain", "buffer": b"reinicia el modem"}
+    inbox.get_by_label("Adjuntar un archivo").set_input_files(file)
+    inbox.get_by_label("Mensaje").fill("Hola, soy Eva")
+    inbox.get_by_role("button", name="Enviar", exact=True).click()
+    expect(page.locator(".theirs").last).to_contain_text("Hola, soy Eva")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="guía.txt").click()
+    assert download.value.path().read_bytes() == file["buffer"]

@@ -4,13 +4,14 @@ const SMS_SECONDS = 120;
 const customer = document.querySelector("#customer");
 const sms = document.querySelector("#sms");
 
-function showSms(view) {
+function onView(view) {
+  document.querySelector("#inbox").classList.toggle("calls", view.status === "waiting");
   const last = view.sms.at(-1);
   sms.hidden = !last || Date.now() / 1000 - last.at > SMS_SECONDS;
   if (last && sms.lastElementChild.textContent !== last.text) sms.lastElementChild.textContent = last.text;
 }
 
-const chat = new Chat(document.querySelector("#chat"), { title: "Fibra Nube", onView: showSms });
+const chat = new Chat(document.querySelector("#chat"), { title: "Fibra Nube", onView });
 const restart = () => chat.open(`/demo/chats/${customer.value}/${randomId()}`);
 
 customer.addEventListener("change", restart);

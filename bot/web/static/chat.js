@@ -78,13 +78,14 @@ export class Chat {
     const send = Object.assign(element("button", "", "➤"), { ariaLabel: this.words.send });
     const form = element("form", "chat-compose", this.input, send);
     form.addEventListener("submit", (event) => this.submit(event));
-    const head = element("header", "chat-head", element("span", "chat-avatar", title[0]),
-      element("div", "", element("strong", "", title), this.presence));
+    Object.assign(this, { avatar: element("span", "chat-avatar", title[0]), title: element("strong", "", title) });
+    const head = element("header", "chat-head", this.avatar, element("div", "", this.title, this.presence));
     root.classList.add("chat");
     root.replaceChildren(head, this.thread, element("footer", "chat-foot", this.notice, form));
   }
 
-  open(url) {
+  open(url, title = this.title.textContent) {
+    [this.title.textContent, this.avatar.textContent] = [title, title[0].toUpperCase()];
     Object.assign(this, { url, shown: new Map(), unsent: null });
     this.thread.replaceChildren();
     this.refresh();
@@ -110,6 +111,7 @@ export class Chat {
 
   async refresh(request) {
     const url = this.url;
+    if (!url) return false;
     const view = await fetch(url, request)
       .then((response) => (response.ok ? response.json() : null))
       .catch(() => null);
@@ -132,6 +134,11 @@ export class Chat {
 
   row(message) {
     const bubble = element("div", "chat-bubble", element("p", "", ...formatted(message.text)));
+    if (message.file) {
+      const href = new URL(this.url, location);
+      href.searchParams.set("file", message.file.id);
+      bubble.prepend(element("p", "", Object.assign(element("a", "", message.file.name), { href, target: "_blank" })));
+    }
     for (const option of message.options ?? []) {
       const button = element("button", "", option.title);
       button.addEventListener("click", () => this.say(option.title, option.id));

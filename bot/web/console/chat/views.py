@@ -33,7 +33,9 @@ def talk(bot: str, talk: str) -> Response:
     phone, person = request.args.get("phone", "").strip(), g.person.name
     if not re.fullmatch(r"(\+?[0-9 ().-]{8,24})?", phone):
         abort(400, t("bad_phone"))
-    chat = Chat(services, bot, staff_prefix(person) + talk, re.sub(r"\D", "", phone) or None, name=person)
+    chat = Chat(
+        services, bot, staff_prefix(person) + talk, re.sub(r"\D", "", phone) or None, name=person
+    )
 
     def record(db: Connection, conversation_id: int) -> None:
         audit.record(db, person, "chat.open", bot, version=version, conversation_id=conversation_id)

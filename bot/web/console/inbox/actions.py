@@ -109,7 +109,11 @@ def read(conversation_id: int, message_id: int) -> Response:
 def run_tool(conversation_id: int, tool: str) -> Response:
     opened, vault = Opened.of(conversation_id), services.vault
     _ = opened.live_channel
-    values = {name.removeprefix("input."): _lines(text) for name, text in request.form.items() if name.startswith("input.")}
+    values = {
+        name.removeprefix("input."): _lines(text)
+        for name, text in request.form.items()
+        if name.startswith("input.")
+    }
     return at_desk(opened, lambda desk: desk_runs.start(desk, opened.release, vault, tool, values))
 
 

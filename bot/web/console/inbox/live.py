@@ -8,7 +8,7 @@ import hashlib
 import threading
 import time
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from flask import Response, abort, current_app, g, render_template, request, session
 from werkzeug.exceptions import NotFound
@@ -43,7 +43,7 @@ class Shared:
             if len(self.values) > MAX_SHARED:
                 self.values.clear()
             self.values[key] = time.monotonic() + seconds, value
-        return value  # type: ignore[return-value]
+        return cast(T, value)
 
     def index(self, now: bool = False) -> bool:
         """Gives the search index a slice of time. Returns whether it has caught up."""
@@ -122,20 +122,31 @@ class Poll:
     def look_at_lists(self) -> None:
         read, name = services.database.read, g.person.name
         waits, held = shared().get("counts", SHARED_SECONDS, lambda: read(inbox.counts))
-        counts = {"waiting": waits.waiting, "approvals": waits.approvals, "mine": held.get(name, 0), "team": sum(held.values())}
+        counts = {
+            "waiting": waits.waiting,
+            "approvals": waits.approvals,
+            "mine": held.get(name, 0),
+            "team": sum(held.values()),
+        }
         latest = {"handoff": waits.handoff_at or 0, "approval": waits.approval_at or 0}
         if self._is_new("counts", _stamp(counts, latest)):
             self.data |= {"counts": counts, "latest": latest}
         skip = PAGE * (self.page - 1)
         if not self.phrase:
             wanted = self.view, name if self.view == "mine" else None, PAGE + 1, skip
-            rows, stamp = shared().get(wanted, SHARED_SECONDS, lambda: (rows := read(inbox.page, *wanted), _stamp(wanted, rows)))
+            rows, stamp = shared().get(
+                wanted,
+                SHARED_SECONDS,
+                lambda: (rows := read(inbox.page, *wanted), _stamp(wanted, rows)),
+            )
             if self._is_new("list", stamp):
                 self.parts["list"] = shared().get((stamp, g.language), 60, lambda: self._list(rows))
         elif self.asked.get("list") != "found":  # a search runs again only while it is partial
             is_whole = shared().index(now=True)
             self.stamps["list"] = "found" if is_whole else "partial"
-            self.parts["list"] = self._list(read(search.find, self.phrase, PAGE + 1, skip), is_partial=not is_whole)
+            self.parts["list"] = self._list(
+                read(search.find, self.phrase, PAGE + 1, skip), is_partial=not is_whole
+            )
 
     def look_at_thread(self) -> None:
         if not self.open:
@@ -148,7 +159,10 @@ class Poll:
         conversation, now = opened.conversation, time.time()
         outline = services.database.read(inbox.outline, self.open)
         state = {"window_open": opened.window_ends > now, "last": outline[0].id if outline else 0}
-        shown = [getattr(conversation, name) for name in ("status", "assignee", "state", "name", "phone", "opted_out", "active_at")]
+        shown = [
+            getattr(conversation, name)
+            for name in ("status", "assignee", "state", "name", "phone", "opted_out", "active_at")
+        ]
         # Levels and runs expire by the clock. Each thread has its own moment to look at it.
         if self._is_new("thread", _stamp(shown, outline, state, (now + self.open) // 60)):
             self.parts |= thread.parts(opened)

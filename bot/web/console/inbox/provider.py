@@ -27,7 +27,9 @@ def file(conversation_id: int, message_id: int) -> Response:
         abort(404)
     content = message.content or {}
     if "file" in content:
-        return inert(services.database.read(files.get, content["file"]["id"], conversation_id) or abort(404))
+        return inert(
+            services.database.read(files.get, content["file"]["id"], conversation_id) or abort(404)
+        )
     try:
         fetched = opened.live_channel.fetch_media(content.get("media") or abort(404))
     except ProviderError as error:
@@ -54,7 +56,9 @@ def templates(conversation_id: int) -> Response | str:
     except ProviderError as error:
         abort(502, t("no_template_list", why=opened.release.redactor(str(error))))
     if request.method != "POST":
-        return render_template("inbox/approved.html", conversation=opened.conversation, approved=approved)
+        return render_template(
+            "inbox/approved.html", conversation=opened.conversation, approved=approved
+        )
     wanted = request.form["name"], request.form["language"]
     chosen = next((one for one in approved if (one.name, one.language) == wanted), None)
     bubble = _filled(chosen or abort(409, t("template_gone")))
@@ -62,9 +66,16 @@ def templates(conversation_id: int) -> Response | str:
 
 
 def _filled(template: Listed) -> Bubble:
-    values = {name: " ".join(request.form.get(f"input.{name}", "").split()) for name in template.variables}
+    values = {
+        name: " ".join(request.form.get(f"input.{name}", "").split()) for name in template.variables
+    }
     if not all(values.values()):
         abort(400, t("fill_template"))
     text = re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda found: values[found[1]], template.body)
     by_place = all(name.isdecimal() for name in values)
-    return Bubble(text, template=Approved(template.name, template.language, [*values.values()] if by_place else values))
+    return Bubble(
+        text,
+        template=Approved(
+            template.name, template.language, [*values.values()] if by_place else values
+        ),
+    )

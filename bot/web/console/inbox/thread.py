@@ -51,9 +51,14 @@ class Opened:
     def _is_a_colleagues(self) -> bool:
         """A talk with a staff bot may hold its owner's mail. Others see it only to help."""
         conversation = self.conversation
-        if not conversation.address.startswith("staff:") or conversation.status in ("waiting", "agent"):
+        if not conversation.address.startswith("staff:") or conversation.status in (
+            "waiting",
+            "agent",
+        ):
             return False
-        is_private = not self.channel or self.release.definition.bots[self.channel.settings.bot].staff
+        is_private = (
+            not self.channel or self.release.definition.bots[self.channel.settings.bot].staff
+        )
         return (
             is_private
             and not conversation.address.startswith(staff_prefix(g.person.name))
@@ -69,8 +74,14 @@ def parts(opened: Opened) -> dict[str, str]:
     return {
         "head": render_template("inbox/head.html", **shared, agents=agents),
         "thread": timeline(opened),
-        "pending": render_template("inbox/timeline.html", **shared, items=[_run(opened, one) for one in read(inbox.awaiting, conversation.id)]),
-        "customer": render_template("inbox/customer.html", **shared, access=access, facts=facts_of(access.customer)),
+        "pending": render_template(
+            "inbox/timeline.html",
+            **shared,
+            items=[_run(opened, one) for one in read(inbox.awaiting, conversation.id)],
+        ),
+        "customer": render_template(
+            "inbox/customer.html", **shared, access=access, facts=facts_of(access.customer)
+        ),
     }
 
 
@@ -82,11 +93,20 @@ def tools(opened: Opened) -> str:
 def timeline(opened: Opened, before: int | None = None) -> str:
     def load(db: Connection) -> tuple[list[Message], Message | None, list[Any], dict[int, Any]]:
         # With the message `before` itself, whose time is where this page's events end.
-        found = inbox.thread(db, opened.conversation.id, PAGE + 1 + bool(before), before and before + 1)
+        found = inbox.thread(
+            db, opened.conversation.id, PAGE + 1 + bool(before), before and before + 1
+        )
         end = found.pop().created_at if before and found else time.time() + 60
         earlier = found.pop(0) if len(found) > PAGE else None
-        events = audit.between(db, opened.conversation.id, found[0].created_at if earlier else 0, end, MAX_EVENTS)
-        return found, earlier, events, turns.by_id(db, {one.turn_id for one in found if one.turn_id})
+        events = audit.between(
+            db, opened.conversation.id, found[0].created_at if earlier else 0, end, MAX_EVENTS
+        )
+        return (
+            found,
+            earlier,
+            events,
+            turns.by_id(db, {one.turn_id for one in found if one.turn_id}),
+        )
 
     found, earlier, events, turns_by_id = services.database.read(load)
     # A turn's trace goes with the last thing that it said, or else with what it heard.
@@ -106,13 +126,17 @@ def timeline(opened: Opened, before: int | None = None) -> str:
         items.append(item)
     items += [{"event": event} for event in events]
     older = earlier and found[0].id
-    return render_template("inbox/timeline.html", conversation=opened.conversation, items=items, older=older)
+    return render_template(
+        "inbox/timeline.html", conversation=opened.conversation, items=items, older=older
+    )
 
 
 def facts_of(data: Any) -> list[tuple[str, str]]:
     """An API's values as text, with every digit."""
     fields = data.items() if isinstance(data, dict) else [("", data)] if data is not None else []
-    return [(str(name), shown(value)) for name, value in fields if value not in (None, "")][:MAX_FACTS]
+    return [(str(name), shown(value)) for name, value in fields if value not in (None, "")][
+        :MAX_FACTS
+    ]
 
 
 def _said(message: Message) -> dict[str, Any]:
