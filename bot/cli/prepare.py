@@ -42,7 +42,7 @@ def _admit_visitor(database: Database, url: str) -> None:
         staff.add(database, DEMO_USER, DEMO_USER, "admin", password)
     link = database.write(staff.new_link, DEMO_USER, DEMO_USER)
     click.echo(f"For the inbox, log in as {DEMO_USER} with the password {password}")
-    click.echo(f"or open {url}{link} (it works once).")
+    click.echo(f"or open {url}{link}?next=/inbox (it works once).")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ export async function act(form, url, fields) {
     attempts.delete(form);
     return true;
   } catch (error) {
-    if (mistake?.checkVisibility()) mistake.textContent = error.message;
+    if (mistake && form.offsetParent) mistake.textContent = error.message;
     else toast(error.message);
     return false;
   } finally {
