@@ -84,7 +84,7 @@ def rows_of(page: Any, shown: Any = None) -> Select[Any]:
     """A list's rows, for a subquery with `id` and `since`, each with the message `shown`."""
     said = messages.alias("said")
     if shown is None:
-        shown = _last(m.kind != "run", m.status != "held")
+        shown = _last(m.kind != "run", m.kind != "scheduled", m.status != "held")
     unread = _last(m.author == "customer") > func.coalesce(read_marks.c.message_id, 0)
     return (
         select(

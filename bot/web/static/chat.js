@@ -39,7 +39,7 @@ export function randomId() {
 }
 
 // WhatsApp shows *this* in bold.
-function formatted(text) {
+export function formatted(text) {
   return text
     .split(/(?<![\p{L}\p{N}])\*(\S(?:[^*\n]*\S)?)\*(?![\p{L}\p{N}])/u)
     .map((part, index) => (index % 2 ? element("strong", "", part) : part));

@@ -1,11 +1,16 @@
 // Puts the server's HTML on the page. What has not changed stays, with its focus and its typing.
 
+import { formatted } from "/static/chat.js";
+
 const sources = new WeakMap();
 
 export function parse(html) {
   const template = Object.assign(document.createElement("template"), { innerHTML: html });
   const nodes = [...template.content.children];
   for (const node of nodes) sources.set(node, node.outerHTML);
+  for (const text of template.content.querySelectorAll(".result, .said:not(.by-customer) .bubble p")) {
+    text.firstChild?.replaceWith(...formatted(text.firstChild.textContent));
+  }
   return nodes;
 }
 
