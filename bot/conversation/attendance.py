@@ -83,8 +83,11 @@ class _Attendance:
         ending(db)
         work = messages.work(db, self.lease.id)
         unsent = [message for message in work if message.status in stored_outbox.UNSENT]
-        task = (unsent and self._sending(db, unsent)) or self._thinking(work)
-        if not task:
+        if unsent and (sending := self._sending(db, unsent)):
+            return sending
+        if task := self._thinking(work):
+            self.lease.renew(db)  # or it would start from the state before `ending`
+        else:
             self.lease.release(db)
         return task
 
