@@ -14,6 +14,7 @@ COMMANDS = {
     "import": ("importing", "Print a cURL command or an OpenAPI file as tools."),
     "serve": ("serving", "Run and supervise the web process, workers and queue."),
     "chat": ("chatting", "Talk to a bot in the terminal."),
+    "test": ("rehearsal.command", "Play conversations against stubbed API answers."),
     "tool": ("tools", "Run a tool and show each step."),
     "knowledge": ("knowledge", "Add, list, remove and search a bot's documents."),
     "secrets": ("secrets", "Set, list, delete and re-encrypt secrets."),

@@ -103,7 +103,7 @@ tools:
       body: {amount: "{{consultar_saldo.amount}}"}
     idempotent: true
     reply:
-      - "Paga *{{amount | money('MXN')}}* en tienda o banco con esta referencia:"
+      - "Paga *{{amount | money('MXN')}}* del contrato {{customer.id}} en tienda o banco con esta referencia:"
       - "{{reference}}"  # alone in its bubble, so that it is easy to copy
     direct: true
     for_agents: true

@@ -1,0 +1,1 @@
+"""`talcual test`: conversations in YAML, played against stubbed APIs."""
