@@ -7,16 +7,18 @@ from bot import jsontext
 from bot.conversation import errands, handoff, hearsay, questions
 from bot.conversation.state import Errand, Question
 from bot.conversation.turn import Turn
-from bot.intent.commands import command_in
+from bot.intent.commands import command_in, without_courtesies
 from bot.intent.reading import readings
-from bot.intent.wording import plain
+from bot.intent.wording import NEGATIONS, plain
 from bot.store import messages
 from bot.store.messages import Message
-from bot.tools.codes import CODE_DIGITS
+from bot.tools.codes import codes_in
 
 MAX_MISSES = 3
 MAX_READINGS = 4
 CLOCK_SKEW_SECONDS = 30
+_AROUND_A_PICK = frozenset("el la de del o a do da the one opcion opcao option numero".split())
+_ORDINALS = (r"primei?r[oa]?|first", r"segund[oa]|second", r"tercei?r[oa]?|third")
 
 
 def tapped(turn: Turn, button: str) -> None:
@@ -46,9 +48,8 @@ def typed_in(turn: Turn, errand: Errand, burst: list[Message]) -> bool:
     text = "\n".join(dict.fromkeys(map(turn.words_of, burst)))
     errands.use_version(turn, errand)
     values = _readings(turn, errand, question, burst, text)
-    if not values or (len(values) > 1 and (question.kind != "value" or question.sensitive)):
-        return False
-    if len(values) > MAX_READINGS:
+    most = MAX_READINGS if question.kind == "value" and not question.sensitive else 1
+    if not 0 < len(values) <= most:
         return False
     turn.take(burst)
     turn.record.route = "answer"
@@ -112,7 +113,7 @@ def _readings(
     if question.kind == "approval":
         return _verdict(turn, question, burst)
     if question.kind == "code":
-        return re.findall(rf"(?<!\d)[0-9]{{{CODE_DIGITS}}}(?!\d)", re.sub(r"(?<=\d)[ -]", "", text))
+        return codes_in(text)
     if question.kind == "value":
         parameter = turn.release.steps[errand.current.tool].parameters[question.parameter]
         if values := readings(question.parameter, parameter, text, turn.texts.place):
@@ -143,9 +144,16 @@ def _picked(labels: list[str], text: str) -> list[int]:
         return []
     if whole := [index for index, label in enumerate(spelled) if label == words]:
         return whole
-    wanted = set(words.split()) - {"el", "la", "de", "del", "o", "a", "do", "da", "the", "one"}
-    partly = [
+    wanted = set(without_courtesies(words).split()) - _AROUND_A_PICK
+    if len(wanted) <= 4 and NEGATIONS.isdisjoint(wanted):  # as in "mi contrato 007310"
+        wanted = {word for word in wanted if re.search(r"\d{4}", word)} or wanted
+    found = {
         index for index, label in enumerate(spelled) if wanted and wanted <= set(label.split())
-    ]
-    positions = [str(number) for number in range(1, len(labels) + 1)]
-    return list({*partly, *([positions.index(words)] if words in positions else [])})
+    }
+    # Among "3 meses" and "6 meses", a 2 is not the second.
+    are_counts = any(re.match(r"\d{1,2}\b", label) for label in spelled)
+    for index in range(len(labels)):
+        position = _ORDINALS[index : index + 1] + (() if are_counts else (str(index + 1),))
+        if any(re.fullmatch(one, " ".join(wanted)) for one in position):
+            found.add(index)
+    return sorted(found)

@@ -89,12 +89,15 @@ def _stay_quiet(turn: Turn) -> None:
     turn.take(turn.waiting)
     turn.record.outcome = "left_to_a_person"
     turn.state.errand = turn.state.parked = None
+    is_out = turn.lease.conversation.opted_out
     for message in turn.waiting:
         text = turn.words_of(message)
         if not any(character.isdigit() for character in text) and " " in text.strip():
             turn.revealed.add(message.id)
-        if (command := command_in(text)) in ("opt_out", "opt_in"):
+        # "Alta" may well answer the person's question.
+        if (command := command_in(text)) == ("opt_in" if is_out else "opt_out"):
             words.obey(turn, command)
+            is_out = not is_out
 
 
 def _drop_stale_errands(turn: Turn, message: Message) -> None:

@@ -6,7 +6,7 @@ import zlib
 from bot.conversation.turn import Turn
 from bot.definition import formats
 
-FAILURES_TO_HAND_OVER = 3
+FAILURES_TO_HAND_OVER, FAILURE_SECONDS = 3, 3600
 # WhatsApp itself allows a burst of 45 messages to one person.
 FLOOD_TURNS, FLOOD_SECONDS = 45, 600
 LOOP_ECHOES = 5
@@ -37,6 +37,8 @@ def hand_over(turn: Turn, reason: str, preface: str = "") -> None:
 
 def gives_up(turn: Turn) -> bool:
     """Counts a failure. After several in a row, hands over and returns True."""
+    if time.time() - turn.state.counted_since > FAILURE_SECONDS:
+        turn.state.failures = 0
     turn.state.failures += 1
     if turn.state.failures < FAILURES_TO_HAND_OVER or turn.bot.staff:
         return False
@@ -52,7 +54,9 @@ def cut_off_flood(turn: Turn) -> None:
     if now - state.counted_since > FLOOD_SECONDS:
         state.counted_since, state.turns, state.echoes = now, 0, 0
     state.turns += 1
-    digest = zlib.crc32("\n".join(message.text for message in turn.taken).encode())
+    # Pages of a long list are turned by buttons with one title.
+    said = [(one.text, one.kind == "tap" and one.content["id"]) for one in turn.taken]
+    digest = zlib.crc32(ascii(said).encode())
     repeated = digest == state.echo_digest and not turn.record.tool
     state.echo_digest, state.echoes = digest, state.echoes + 1 if repeated else 0
     if state.turns >= FLOOD_TURNS or state.echoes >= LOOP_ECHOES:

@@ -1,9 +1,13 @@
 """Raising the customer's level with the bot's `verify_with` tools, in order."""
 
+from typing import Any
+
 from bot.conversation import questions
 from bot.conversation.state import Check, Errand
 from bot.conversation.turn import Turn
 from bot.definition.fields import LEVELS, Level
+from bot.definition.steps import Step
+from bot.intent.reading import is_named_in, spotted
 from bot.tools.caller import Caller
 from bot.tools.gate import is_attempt
 from bot.tools.outcomes import Failed, NeedsLevel, NeedsPhone, Outcome
@@ -47,12 +51,21 @@ def _start_check(turn: Turn, errand: Errand, level: Level, exactly: bool = False
         )
         if enough and name not in errand.tried:
             errand.tried.append(name)
-            known = {
-                key: value for key, value in errand.current.inputs.items() if key in step.parameters
-            }
+            known = _already_given(turn, errand, step)
             errand.checks.append(Check(Run(name, known), level))
             return True
     return False
+
+
+def _already_given(turn: Turn, errand: Errand, step: Step) -> dict[str, Any]:
+    """So that "mi saldo, contrato 004417" is not asked for its contract."""
+    known = {key: value for key, value in errand.current.inputs.items() if key in step.parameters}
+    for name, parameter in step.parameters.items():
+        if not parameter.sensitive and is_named_in(name, parameter, errand.words):
+            values = spotted(name, parameter, errand.words, turn.texts.place)
+            if len(values) == 1:
+                known.setdefault(name, values[0])
+    return known
 
 
 def _may_type_again(turn: Turn, check: Check, failed: str) -> bool:

@@ -45,13 +45,14 @@ class Hours(Part):
 
     def next_open(self, now: datetime) -> datetime | None:
         """`now` itself while open; None if closed for the coming year."""
+        usual = [self.weekdays if (own := getattr(self, day)) is None else own for day in DAYS]
+        week = usual if any(usual) else [["00:00-24:00"]] * len(DAYS)  # only holidays are given
         for days in range(-1, 367):
             day = now.date() + timedelta(days)
-            spans = getattr(self, DAYS[day.weekday()])
             if day in self.holidays:
                 continue
             midnight = datetime.combine(day, time(), now.tzinfo)
-            for opens, closes in sorted(map(_offsets, self.weekdays if spans is None else spans)):
+            for opens, closes in sorted(map(_offsets, week[day.weekday()])):
                 if now < midnight + closes:
                     return max(now, midnight + opens)
         return None

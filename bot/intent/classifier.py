@@ -9,7 +9,7 @@ import numpy as np
 from bot.intent.features import features
 
 NEIGHBOURS = 3
-LONG_WORDS, FEW_PHRASES = 15, 5
+LONG_WORDS, FEW_PHRASES, MANY_GROUPS = 15, 5, 40  # the range that `certainty` was fitted on
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Classifier:
             + 3.3 * members[0].max()
             - 3.8 * np.partition(others, -NEIGHBOURS)[-NEIGHBOURS:].mean()
             + 0.7 * math.log(1 + min(len(phrase.split()), LONG_WORDS))
-            - 0.6 * math.log(groups)
+            - 0.6 * math.log(min(groups, MANY_GROUPS))
             - 0.35 * math.log(max(len(members[0]), FEW_PHRASES))
         )
         return Verdict(

@@ -14,7 +14,7 @@ LONGEST = 160
 _HELLO = (
     r"h?ol+a+s?|holi+s?|buen[oa]s( dias| tardes| noches)?|buen dia|que tal|saludos|como estas?|"
     r"oi+e?|bom dia|boa (tarde|noite)|tudo bem|e ai|"
-    r"hi+|hey+|hello+|good (morning|afternoon|evening)|hi there"
+    r"(hi+|hey+|hello+)( there)?|good (morning|afternoon|evening)"
 )
 _PLEASE = r"por ?favor|porfa(s|vor)?|x ?fa(vor)?|pls|plis|please|pfv?"
 _THANKS = (
@@ -26,7 +26,11 @@ _SURE = r"ok(ay|ey|i)?|va(le)?|dale|listo|perfecto|de acuerdo|esta bien|claro|be
 _PERSON = (
     r"asesor(a|es)?|agentes?|human[oa]|ser humano|persona|alguien|operador(a)?|ejecutiv[oa]|"
     r"representante|atendente|pessoa|alguem|agent|human( being)?|person|someone|somebody|"
-    r"operator|representative"
+    r"operator|representative|supervisora?|gerente|manager"
+)
+_HELP_DESK = (
+    r"(atencion|servicio|atendimento) (al?|ao) clientes?|atencion personalizada|"
+    r"customer (service|support|care)"
 )
 _PERSON_FILLER = (
     r"yo|quiero|kiero|qiero|quisiera|necesito|ocupo|prefiero|deseo|me|gustaria|puedo|puedes?|"
@@ -34,7 +38,7 @@ _PERSON_FILLER = (
     r"paseme|contactar|que|atienda|con|a|al|un|una|el|algun|real|de verdad|ya|ahora|urgente|mejor|"
     r"atencion|eu|quero|queria|preciso|gostaria|de|falar|com|um|uma|o|atendimento|"
     r"i|d|want|wanna|need|would|like|can|could|may|let|get|to|talk|speak|chat|with|an|live|"
-    r"connect|transfer|customer|service"
+    r"connect|transfer|customer|service|your|su|tu|seu"
 )
 _WHOLE: dict[Command, str] = {
     "thanks": rf"(({_SURE}) )*({_THANKS})( ({_THANKS}))*",
@@ -49,7 +53,9 @@ _WHOLE: dict[Command, str] = {
     "switch": r"(quiero |quero )?(cambiar( de)?|trocar( de)?|mudar de|switch|change|usar otr[oa]) "
     r"(cuenta|contrato|conta|account|contract)|(otr[oa]|outr[oa]|another) "
     r"(cuenta|contrato|conta|account|contract)",
-    "person": rf"(({_PERSON_FILLER}) )*({_PERSON})( ({_PERSON_FILLER}|{_PERSON}))*",
+    "person": rf"(({_PERSON_FILLER}) )*({_PERSON}|{_HELP_DESK})( ({_PERSON_FILLER}|{_PERSON}))*|"
+    r"(no|nao|i don t|i do not) (quiero|quero|want)( to)?( (hablar|falar|talk) (con|com|to))?"
+    r"( (un|una|um|a))? (bot|robot?|maquina|machine)",
     "opt_out": r"baja|stop|alto|unsubscribe|opt out|stop promotions|parar|pare|descadastrar|"
     r"(no (quiero|deseo)|nao quero) (recibir |receber )?(mas |mais )?"
     r"(mensajes|promociones|publicidad|mensagens|promocoes)|no me (escribas|escriban)( mas)?",
@@ -59,11 +65,18 @@ _COMMANDS = {command: re.compile(pattern) for command, pattern in _WHOLE.items()
 _OPENING = re.compile(rf"(({_HELLO}|{_PLEASE}|oye|oiga|disculp[ae]|una (pregunta|consulta))( |$))+")
 _CLOSING = re.compile(rf"( ({_PLEASE}|(muchas )?gracias|obrigad[oa]|thanks|thank you))+$")
 _TALK_TO_A_PERSON = re.compile(
-    rf"\b(hablar|falar|talk|speak|comunic\w+|pasa\w*) (con|com|to|with) "
-    rf"((un|una|um|uma|an?|el|o) )?"
+    r"\b(h?ablar|falar|talk|speak|chat|comunica(r?me|r|s)|comuniqueme|pasa(r?me|r)|me pasas|paseme|"
+    rf"(connect|transfer) me) (con|com|to|with) ((un|una|um|uma|an?|el|o|algun) )?"
     rf"((real|live) )?({_PERSON})\b"
 )
-_NOT_ASKING = re.compile(r"\b(no|nao|not|don t|sin|sem|without|acabo|acabei|ayer|ontem)\b")
+# Not wanting to, telling of it, or asking whether one must.
+_NOT_ASKING = re.compile(
+    r"\b((no|nao|not|don t)( me)?( (\w*[qk]\w*er\w+|necesit\w+|ocupo|deseo|preciso|want|need))?|"
+    r"sin|sem|without|(acabo|acabei|despues|depois) de|do i (have|need)|hay que|es necesario)"
+    r"( to| de)? $"
+)
+_THUMBS_UP = re.compile("[👍✅][\U0001f3fb-\U0001f3ff\ufe0f]?")
+_CLAUSE_END = re.compile(r"[.,;:!?\n]")
 
 
 def without_courtesies(words: str) -> str:
@@ -81,12 +94,13 @@ def command_in(text: str) -> Command | None:
     if words and not core:
         return "greeting"
     if len(words) <= LONGEST:
-        for candidate in (words, core):
+        for candidate in dict.fromkeys((words, core)):
             for command, pattern in _COMMANDS.items():
                 if pattern.fullmatch(candidate):
-                    return command
-    if asking := _TALK_TO_A_PERSON.search(words):
-        return (
-            None if _NOT_ASKING.search(" ".join(words[: asking.start()].split()[-3:])) else "person"
-        )
-    return "yes" if text.strip() in ("👍", "✅") else None
+                    return None if command == "yes" and "?" in text else command
+    if _TALK_TO_A_PERSON.search(words):
+        for clause in map(plain, _CLAUSE_END.split(text)):
+            asking = _TALK_TO_A_PERSON.search(clause)
+            if asking and not _NOT_ASKING.search(clause[: asking.start()][-LONGEST:]):
+                return "person"
+    return "yes" if _THUMBS_UP.fullmatch(text.strip()) else None

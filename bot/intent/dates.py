@@ -18,34 +18,81 @@ _DAYS_AHEAD = {
     0: ("hoy", "hoje", "today"),
 }
 _MORNING = re.compile(r"\b(la|esta) manana\b")
+_IN_DAYS = re.compile(r" (?:en|em|in|dentro de|daqui a) (\d{1,3}) (?:dias?|days?) ")
+# These move a day in ways that are not read here: "el lunes de la otra semana", "de hoy en ocho".
+_SHIFTED = re.compile(
+    r"\b(semanas?|mes(es)?|anos?|weeks?|months?|years?|dias|days|en (ocho|quince|8|15)|"
+    r"(antes|despues|depois) d\w+ (?!ayer|amanha|las?|as)\w+)\b"
+)
+_DAY_OF_MONTH = (
+    r"\b(?:el|dia|the|feira|{weekdays}) (\d{{1,2}})(?:st|nd|rd|th|o)?\b"
+    r"(?! ([ap]m|h|hrs?|\d+|de (?!la)\w+)\b)"
+)
 
 
 def dates_in(text: str, place: Place) -> list[date]:
     today, words = place.now().date(), f" {_MORNING.sub('', plain(text))} "
-    if NEGATIONS.intersection(words.split()) - {"no"} or words.startswith(" no "):
+    # In Portuguese "no" is "on the".
+    if NEGATIONS.intersection(words.split()) - ({"no"} if place.locale.language == "pt" else set()):
         return []
-    found = [day for match in _NUMERIC_DATE.finditer(text) for day in _numeric(match, today, place)]
+    names = _names(dates.get_day_names, place)
+    weekdays = [number for number, name in names.items() if f" {name} " in words]
+    found = _written(text, words, today, place)
+    if found is None:
+        if days := _IN_DAYS.fullmatch(words):
+            return [today + timedelta(int(days[1]))]
+        if _SHIFTED.search(words):
+            return []
+        if not (day := re.search(_DAY_OF_MONTH.format(weekdays="|".join(names.values())), words)):
+            return _relative(words, today) + _on_weekdays(weekdays, words, today)
+        around = (today + timedelta(days) for days in range(-30, 62))
+        found = [one for one in around if one.day == int(day[1])][:2]
+    # "lunes 5" when the 5th is a Tuesday may be either.
+    agreeing = [one for one in found if one.weekday() in weekdays]
+    return agreeing or (found and found + _on_weekdays(weekdays, words, today))
+
+
+def _written(text: str, words: str, today: date, place: Place) -> list[date] | None:
+    """The dates given with their month, or None if there is no such thing."""
+    found = [
+        _numeric(match, today, place)
+        for match in _NUMERIC_DATE.finditer(text)
+        # Among words, "10.30" and "9-11" are times.
+        if match[3] or "/" in match[0] or match[0] == text.strip()
+    ]
     for number, names in _names(dates.get_month_names, place).items():
-        for day, year, day_after, year_after in re.findall(
-            rf"\b(\d{{1,2}})(?:st|nd|rd|th|o)? (?:de |of )?(?:{names})\b(?: (?:del? )?(\d{{4}}))?|"
+        for day, year, short_year, day_after, year_after in re.findall(
+            rf"\b(\d{{1,2}})(?:st|nd|rd|th|o)? (?:de |of )?(?:{names})\b"
+            rf"(?: (?:del? )?(?:(\d{{4}})\b|(\d\d) $))?|"
             rf"\b(?:{names}) (\d{{1,2}})(?:st|nd|rd|th)?\b(?: (\d{{4}}))?",
             words,
         ):
-            found += _days(year or year_after, number, int(day or day_after), today)
-    if found or re.search(r"\b(semanas?|mes|weeks?|month|\d+ (dias|days))\b", words):
-        return found
+            found.append(
+                _days(year or short_year or year_after, number, int(day or day_after), today)
+            )
+    if not found:
+        return None
+    return [day for days in found for day in days] if all(found) else []
+
+
+def _relative(words: str, today: date) -> list[date]:
+    found = []
     for ahead, phrases in _DAYS_AHEAD.items():
         for phrase in phrases:
             if f" {phrase} " in words:
                 found.append(today + timedelta(ahead))
                 words = words.replace(phrase, "")
-    for weekday, names in _names(dates.get_day_names, place).items():
-        if re.search(rf"\b({names})\b", words):
-            ahead = (weekday - today.weekday()) % 7
-            if re.search(r"\b(pasado|passad[oa]|last)\b", words):
-                found.append(today + timedelta(ahead - 7))
-            else:
-                found += [today + timedelta(days) for days in ([ahead] if ahead else [0, 7])]
+    return found
+
+
+def _on_weekdays(weekdays: list[int], words: str, today: date) -> list[date]:
+    found = []
+    for weekday in weekdays:
+        ahead = (weekday - today.weekday()) % 7
+        if re.search(r"\b(pasado(?! manana)|passad[oa]|last)\b", words):
+            found.append(today + timedelta(ahead - 7))
+        else:
+            found += [today + timedelta(days) for days in ([ahead] if ahead else [0, 7])]
     return found
 
 
@@ -58,6 +105,8 @@ def _names(names_of: Any, place: Place) -> dict[int, str]:
 
 def _numeric(match: re.Match[str], today: date, place: Place) -> list[date]:
     first, second, third = match.groups()
+    if third and len(first) < 4 and len(third) not in (2, 4):
+        return []
     if len(first) == 4:
         return _days(first, int(second), int(third or 0), today)
     pattern = dates.get_date_format("short", place.locale).pattern
@@ -69,8 +118,10 @@ def _days(year: str | None, month: int, day: int, today: date) -> list[date]:
     """Without a year: the nearest such day, or both if the past and the coming one are far off."""
     years = [today.year - 1, today.year, today.year + 1]
     if year:
-        years = [int(year)] if len(year) == 4 else [2000 + int(year), 1900 + int(year)]
-        years = years[: 1 if years[0] <= today.year + 10 or len(year) == 4 else 2]
+        # "27" is this century's, "90" the last one's, and "45" may be either.
+        centuries = (2000 + int(year), 1900 + int(year))
+        years = [one for one in centuries if -90 < one - today.year <= 30]
+        years = [int(year)] if len(year) == 4 else years
     found = []
     for one in years:
         try:

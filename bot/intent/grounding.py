@@ -7,8 +7,9 @@ from decimal import Decimal
 from bot.intent.wording import conventions, plain
 
 _LINK = re.compile(
-    r"(?:https?://|www\.)[^\s<>\"'\])]+|"
-    r"(?<![\w.+-])(?:[\w.+-]+@)?(?:[a-z0-9-]+\.)+[a-z]{2,24}\b(?:/[^\s<>\"'\])]*)?"
+    r"(?i:https?://|www\.)[^\s<>\"'\])]+|"
+    r"(?<![\w.+-])(?:[\w.+-]+@)?(?:[A-Za-z0-9-]+\.)+(?:[a-z]{2,24}|(?i:com|net|org|mx|br|co|ly))\b"
+    r"(?:/[^\s<>\"'\])]*)?"
 )
 _FIGURE = re.compile(r"(?<![^\W_])(?:[^\W_]|(?<=\d)[.,](?=\d)|(?<=[^\W_])-(?=[^\W_]))+")
 _NUMBER = re.compile(r"[0-9]+([.,][0-9]+)*")
@@ -21,6 +22,7 @@ _MONEY_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _MONEY_AFTER = re.compile(rf"[\s*_]*([%$€£]|({_CURRENCY}|mil)\b)", re.IGNORECASE)
+_SCALE = re.compile(r" (mil|thousand|mill[oó]n(?:es)?|milh(?:ão|ões)|million)\b", re.IGNORECASE)
 _IN_WORDS = re.compile(
     r"\b(\w*cient[oa]s|\w*(?:cent|zent|hent|nient)os|cien|cem|mil|millones|veinte|\w+(?:e|i)nta|"
     r"diez|quince|hundred|thousand|ten|\w+ty) (?:de )?(?:pesos|dolares|dollars|reais|soles|euros)\b"
@@ -47,7 +49,13 @@ def ungrounded(text: str, trusted: Iterable[str], said: Iterable[str]) -> list[s
             or _MONEY_AFTER.match(rest, figure.end())
             or re.fullmatch(r"[\d.,]+[.,]\d+", token)
         )
-        if (amounts if is_amount else codes).isdisjoint(_readings(token, bool(is_amount))):
+        meant = _readings(token, bool(is_amount))
+        # A reader takes "1,250" for thousands, whatever else it could be.
+        if values := [one for one in meant if isinstance(one, Decimal)]:
+            scale = _SCALE.match(rest, figure.end())
+            factor = 1 if not scale else 1000 if scale[1].lower() in ("mil", "thousand") else 10**6
+            meant = {max(values) * factor, f"{token} {scale[1]}".casefold() if scale else token}
+        if (amounts if is_amount else codes).isdisjoint(meant):
             loose.append(token)
     spelled = plain(trusted_text)
     return loose + [one[0] for one in _IN_WORDS.finditer(plain(rest)) if one[0] not in spelled]
@@ -58,26 +66,30 @@ def _links(text: str) -> list[str]:
 
 
 def _link_key(link: str) -> str:
-    return re.sub(r"^(https?://)?(www\.)?", "", link).rstrip("/.,;:!?*_")
+    bare = re.sub(r"(?i)^(https?://)?(www\.)?", "", link).rstrip("/.,;:!?*_")
+    host, _, path = bare.partition("/")
+    return f"{host.lower()}/{path}"
 
 
 def _meanings(text: str) -> set[str | Decimal]:
     found: set[str | Decimal] = set()
-    for token in _FIGURE.findall(text):
-        if re.search(r"\d", token):
+    for figure in _FIGURE.finditer(text):
+        if re.search(r"\d", token := figure[0]):
+            if scale := _SCALE.match(text, figure.end()):
+                found.add(f"{token} {scale[1]}".casefold())
             # A date's or a time's parts may be quoted apart: 2027-01-05 is "5 de enero".
             is_date = re.match(r"\d{4}-\d\d-\d\d", token)
             parts = (
                 re.findall(r"\d+", token) if is_date else re.findall(r"^\d+(?=[^\W\d]+$)", token)
             )
             for part in (token, *parts):
-                found |= _readings(part, by_value=len(part) < 3 or part[0] != "0")
+                found |= _readings(part, by_value=False)
     return found
 
 
 def _readings(token: str, by_value: bool) -> set[str | Decimal]:
     """A code is its characters; a number may be written in either convention."""
     readings: set[str | Decimal] = {token.casefold()}
-    if _NUMBER.fullmatch(token) and (by_value or len(token) < 3 or token[0] != "0"):
+    if _NUMBER.fullmatch(token) and (by_value or not re.match(r"0\d\d", token)):
         readings.update(conventions(token).values())
     return readings

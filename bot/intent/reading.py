@@ -1,22 +1,20 @@
 """A customer's words as a parameter's value. What could mean two things yields both."""
 
+import contextlib
 import re
-from decimal import Decimal
 from typing import Any
-
-from babel import numbers
 
 from bot.definition.formats import Place
 from bot.definition.parameters import WrongValue, typed
 from bot.definition.tools import Parameter
 from bot.intent.commands import command_in, without_courtesies
 from bot.intent.dates import dates_in
-from bot.intent.wording import NEGATIONS, conventions, plain
+from bot.intent.numerals import numbers_in
+from bot.intent.wording import NEGATIONS, plain
 
-_NUMERAL = re.compile(r"(?<![\w.,])-?[0-9]+(?:[.,'][0-9]+| [0-9]{3}(?![0-9]))*")
-_SCALE = re.compile(r"\s*(mil|k|millon(?:es)?|millón|milh(?:ão|ões)|thousand|million)\b", re.I)
-# As in "2 mil quinientos", which must not be read as 2000.
-_MORE_IN_WORDS = re.compile(r"\s*(?!pesos|reais|soles|d[oó]lares|dollars|euros|por\b)\w", re.I)
+MAX_VALUES = 10
+_DENIAL = re.compile(r"\b(no|nao|not|isn t) (es|son|era|sera|seria|e|sao|quiero|quero)\b|\bnot \d")
+_IDENTIFIER = frozenset("numero number codigo code folio id".split())
 # Words that may stand around an identifier in an answer such as "mi contrato es el 004417".
 _FILLERS = frozenset(
     "es el la mi de del numero num no nro folio codigo si ok claro aqui esta va tengo "
@@ -27,8 +25,12 @@ _EDGES = "¿?¡!.,;:()\"'«»*"
 
 def readings(name: str, parameter: Parameter, text: str, place: Place) -> list[Any]:
     """Every value that an answer to this parameter's question may mean."""
+    if parameter.is_structured:
+        return _valid(parameter, [text])
     if parameter.enum and (options := _options(parameter, text)):
         return _valid(parameter, options)
+    if parameter.type != "boolean" and not is_free_text(parameter) and _DENIAL.search(plain(text)):
+        return []
     candidates: list[Any]
     match parameter.type:
         case "boolean":
@@ -36,7 +38,7 @@ def readings(name: str, parameter: Parameter, text: str, place: Place) -> list[A
         case "date":
             candidates = dates_in(text, place)
         case "integer" | "number":
-            candidates = _numbers(text, place)
+            candidates = numbers_in(text, place)
         case _:
             candidates = _strings(name, parameter, text.strip())
     return _valid(parameter, candidates)
@@ -52,17 +54,45 @@ def spotted(name: str, parameter: Parameter, text: str, place: Place) -> list[An
 
 
 def is_free_text(parameter: Parameter) -> bool:
-    return parameter.type == "string" and not parameter.enum and not parameter.pattern
+    is_text = parameter.type in ("string", "any") and not parameter.enum and not parameter.pattern
+    return is_text or parameter.is_structured
+
+
+def is_bare_value(name: str, parameter: Parameter, text: str, place: Place) -> bool:
+    """Whether the words hold nothing but a value for it, as "contrato 004417" does."""
+    values = readings(name, parameter, text, place)
+    said = set(without_courtesies(plain(text)).split()) - _FILLERS - _label(name, parameter)
+    if parameter.enum:
+        return len(values) == 1 and said <= set(plain(str(values[0])).split())
+    return len(values) == 1 and bool(said) and all(re.search(r"\d", word) for word in said)
+
+
+def is_named_in(name: str, parameter: Parameter, text: str) -> bool:
+    described = [w for w in plain(parameter.description).split() if w not in _FILLERS | _IDENTIFIER]
+    telling = {*_words_of(name), *described[:1]} - _FILLERS - _IDENTIFIER
+    return not telling.isdisjoint(plain(text).split())
+
+
+def _words_of(name: str) -> list[str]:
+    return plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).split()
+
+
+def _label(name: str, parameter: Parameter) -> set[str]:
+    """What a customer may call an identifier. "Calle y número" describes none."""
+    described = plain(parameter.description).split()
+    is_identifier = parameter.sensitive or _IDENTIFIER.intersection(described[:1])
+    return {*_words_of(name), *(described if is_identifier else [])}
 
 
 def _valid(parameter: Parameter, candidates: list[Any]) -> list[Any]:
     values = []
     for candidate in candidates:
-        try:
-            values.append(typed(parameter, candidate))
-        except WrongValue:
-            continue
-    return list(dict.fromkeys(values))
+        with contextlib.suppress(WrongValue):
+            if candidate is not None and (value := typed(parameter, candidate)) not in values:
+                values.append(value)
+        if len(values) > MAX_VALUES:
+            break
+    return values
 
 
 def _options(parameter: Parameter, text: str) -> list[str]:
@@ -82,9 +112,10 @@ def _strings(name: str, parameter: Parameter, text: str) -> list[str]:
     tokens = [token.strip(_EDGES) for token in text.split()]
     with_digits = [token.lstrip("#") for token in tokens if re.search(r"\d", token)]
     if not parameter.pattern:
-        label = plain(f"{re.sub(r'(?=[A-Z])', ' ', name)} {parameter.description}").split()
         around = without_courtesies(plain(" ".join(t for t in tokens if not re.search(r"\d", t))))
-        if len(with_digits) == 1 and _FILLERS.union(label).issuperset(around.split()):
+        is_identifier = (_FILLERS | _label(name, parameter)).issuperset(around.split())
+        # A password is every character of it.
+        if len(with_digits) == 1 and is_identifier and (around or not parameter.sensitive):
             return with_digits
         return [text] if text else []
     spaced = [re.sub(r"[ .-]", "", run) for run in re.findall(r"\d[\d .-]*\d", text)]
@@ -94,24 +125,3 @@ def _strings(name: str, parameter: Parameter, text: str) -> list[str]:
             if found := _valid(parameter, spelled):
                 return found
     return []
-
-
-def _numbers(text: str, place: Place) -> list[Decimal]:
-    values = []
-    for numeral in _NUMERAL.finditer(text):
-        scale = _SCALE.match(text, numeral.end())
-        if scale and _MORE_IN_WORDS.match(text, scale.end()):
-            return []
-        factor = 1 if not scale else 1000 if scale[1].lower() in ("mil", "k", "thousand") else 10**6
-        values += [value * factor for value in _amounts(re.sub("[ ']", "", numeral[0]), place)]
-    return values
-
-
-def _amounts(numeral: str, place: Place) -> list[Decimal]:
-    point = numbers.get_decimal_symbol(place.locale)
-    found = conventions(numeral)
-    if len(set(found.values())) < 2:
-        return list(found.values())[:1]
-    # "85.000" is plain where the point groups thousands. Where it marks decimals, three of
-    # them are so unusual that the customer may well mean thousands.
-    return [found[point]] if point not in numeral else sorted(found.values())

@@ -9,10 +9,14 @@ _NOT_A_WORD = re.compile(r"[\W_]+")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 
 
+def folded(text: str) -> str:
+    """Lower case, with no accents."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+
+
 def plain(text: str) -> str:
-    """Lower case, with no accents or punctuation, and single spaces."""
-    unaccented = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    return _NOT_A_WORD.sub(" ", unaccented).strip()
+    """Folded, with no punctuation and single spaces."""
+    return _NOT_A_WORD.sub(" ", folded(text)).strip()
 
 
 def conventions(numeral: str) -> dict[str, Decimal]:

@@ -61,6 +61,18 @@ class Access(Struct, omit_defaults=True):
             pin.expires = 2.0**40
         return kept
 
+    def is_for_another(self, step: Step, inputs: dict[str, Any]) -> bool:
+        """Whether a step that only a parameter ties to an account names one that is not proved."""
+        is_tied = step.needs & {"customer", "phone"} or any(
+            one.tool.grants != "none" for one in step.before
+        )
+        if step.level == "none" or is_tied:
+            return False
+        given = [(name, inputs[name]) for name in step.parameters if name in inputs]
+        return any(
+            pin.inputs.get(name, value) != value for pin in self.pins for name, value in given
+        )
+
     def expire(self) -> None:
         now = time.time()
         self._drop({pin.tool for pin in self.pins if pin.expires <= now})

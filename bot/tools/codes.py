@@ -1,6 +1,7 @@
 """One-time codes: made here, delivered by the business's own API, typed back by the customer."""
 
 import hmac
+import re
 import secrets
 import time
 
@@ -16,6 +17,10 @@ CODE_TRIES = 3
 def issue(caller: Caller, tool: str) -> Challenge:
     code = f"{secrets.randbelow(10**CODE_DIGITS):0{CODE_DIGITS}}"
     return Challenge(tool, caller.vault.seal(code), time.time() + CODE_SECONDS, CODE_TRIES)
+
+
+def codes_in(text: str) -> list[str]:
+    return re.findall(rf"(?<!\d)[0-9]{{{CODE_DIGITS}}}(?!\d)", re.sub(r"(?<=\d)[ -]", "", text))
 
 
 def check(caller: Caller, run: Run) -> None:

@@ -28,6 +28,8 @@ def obstacle(caller: Caller, run: Run, step: Step, remaining: list[Step]) -> Out
     """`step`'s prerequisites have run. `remaining` is all of the chain that has not."""
     if not caller.vouches and not _has_level(caller, run, step):
         return NeedsLevel(step.name, step.level)
+    if not caller.vouches and caller.access.is_for_another(step, run.inputs):
+        return Declined(step.name, "other_account")
     if "phone" in step.needs and not run.phone:
         return NeedsPhone(step.name)
     if is_attempt(step) and caller.access.is_locked and not caller.vouches:

@@ -1,0 +1,63 @@
+"""Words that ask for something new: recognised here, or left to the model."""
+
+from bot.conversation import errands, secrecy
+from bot.conversation.consulting import model_of
+from bot.conversation.turn import Turn
+from bot.intent.local import inputs_in
+from bot.intent.reading import is_bare_value
+from bot.intent.router import router_of
+from bot.store.messages import Message
+from bot.tools.run import Run
+
+
+def start(turn: Turn, burst: list[Message]) -> None:
+    turn.use(turn.live)
+    typed = [turn.words_of(message) for message in burst]
+    if secrecy.is_late_answer(turn, burst, "\n".join(typed)):
+        turn.state.errand = None
+        turn.say_text("expired")
+        return
+    each = {line: recognised(turn, line) for line in dict.fromkeys(typed)}
+    first, runs = each[typed[0]], [run for run in each.values() if run]
+    if len(runs) < len(each):
+        runs = []
+        if first and _goes_first(turn, first, typed[1:]):
+            burst, runs = burst[:1], [first]
+            turn.take(burst)
+        elif len(each) > 1 and (whole := recognised(turn, "\n".join(typed))):
+            runs = [whole]
+    if not runs:
+        turn.record.route = "model"
+    text = "\n".join(secrecy.without_secrets(turn, message) for message in burst)
+    errands.start(turn, text, [run for n, run in enumerate(runs) if run not in runs[:n]])
+
+
+def recognised(turn: Turn, text: str) -> Run | None:
+    if not turn.bot.local_routing and model_of(turn):
+        return None
+    match = router_of(turn.live, turn.bot_name).route(text)
+    if not match:
+        return None
+    step = turn.live.steps[match.tool]
+    inputs, whole = inputs_in(step, text, turn.texts.place)
+    if not match.exact:
+        preapproved = any(
+            one.tool.writes and one.name in turn.bot.preapproved for one in step.chain
+        )
+        if preapproved or not whole:
+            return None
+    turn.record.route = "example" if match.exact else "router"
+    return Run(match.tool, inputs)
+
+
+def _goes_first(turn: Turn, run: Run, rest: list[str]) -> bool:
+    """Whether to start on a burst's first line alone, and read the rest as answers to it."""
+    steps = turn.release.steps
+    step = steps[run.tool]
+    lacking = {n: one for n, one in step.parameters.items() if one.required and n not in run.inputs}
+    coming = [*lacking.items()]
+    coming += [pair for name in turn.bot.verify_with for pair in steps[name].parameters.items()]
+    if all(any(is_bare_value(*pair, line, turn.texts.place) for pair in coming) for line in rest):
+        return True
+    # A write that asks nothing would be done before the rest could say "wait".
+    return not model_of(turn) and (bool(lacking) or not step.may_write)

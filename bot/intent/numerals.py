@@ -1,0 +1,66 @@
+"""The numbers that a customer's words may name. Half a number is never returned for the whole."""
+
+import re
+from decimal import Decimal
+
+from babel import numbers
+
+from bot.definition.formats import EXACT, MAX_DIGITS, Place
+from bot.intent.commands import without_courtesies
+from bot.intent.wording import conventions, folded, plain
+
+_CURRENCY = r"pesos?|reais|soles|dolares|dollars?|euros?|mxn|usd|cop|ars|brl|clp|pen|eur"
+_THOUSAND, _MILLION = "mil|k|thousand", "millon(?:es)?|milhao|milhoes|million"
+_NUMERAL = re.compile(
+    r"(?P<digits>(?:(?<![\w.,])-)?(?:(?<![a-z.])[.,])?[0-9]+(?:[.,'][0-9]+| [0-9]{3}(?![0-9]))*)"
+    rf"(?: ?(?:(?P<thousand>{_THOUSAND})|(?P<million>{_MILLION}))\b)?"
+    rf"(?:(?: de)? ?(?:{_CURRENCY})\b)?"
+)
+# What would change a numeral's value, as in "mil 500", "2 millones y medio" or "50 centavos".
+_MORE_IN_WORDS = re.compile(
+    rf"\b({_THOUSAND}|{_MILLION}|m|mm|cien|cem|ciento|cento|hundred|\w*(cient|nient|zent|cent|hent)"
+    r"[oa]s|\w+(enta|inta)|\w+ty|veinte|vinte|medi[oa]|mei[oa]|half|centavos?|cents?|centimos?|"
+    r"lucas?|palos?|docenas?|duzias?|dozen|menos|minus)\b"
+)
+_COUNTING = (
+    "cero zero|uno una un um uma one|dos dois duas two|tres three|cuatro quatro four|cinco five|"
+    "seis six|siete sete seven|ocho oito eight|nueve nove nine|diez dez ten|once onze eleven|"
+    "doce doze twelve"
+)
+_SMALL = {word: value for value, words in enumerate(_COUNTING.split("|")) for word in words.split()}
+_GOES_ON = rf" +(y |e |and )?([0-9]|({'|'.join(_SMALL)}|quince|quinze)\b)"
+
+
+def numbers_in(text: str, place: Place) -> list[Decimal]:
+    if (small := _SMALL.get(without_courtesies(plain(text)))) is not None:
+        return [Decimal(small)]
+    text = folded(re.sub("[’´`]", "'", text))
+    if _MORE_IN_WORDS.search(_NUMERAL.sub(" ", text)):
+        return []
+    values = []
+    for numeral in _NUMERAL.finditer(text):
+        before, after = text[: numeral.start()][-1:], text[numeral.end() :][:1]
+        amounts = _amounts(numeral["digits"], place)
+        factor = 1000 if numeral["thousand"] else 10**6 if numeral["million"] else 1
+        goes_on = factor > 1 and re.match(_GOES_ON, text[numeral.end() :])
+        if not amounts or before.isalpha() or after.isalpha() or goes_on:
+            return []
+        values += [EXACT.multiply(amount, factor) for amount in amounts]
+    return values
+
+
+def _amounts(numeral: str, place: Place) -> list[Decimal]:
+    if len(numeral) > MAX_DIGITS:
+        return []
+    # A space or an apostrophe groups digits as either mark would: 1'250.000 is over a million.
+    found = {
+        mark: value
+        for mark, group in (".,", ",.")
+        if (value := conventions(re.sub("[ ']", group, numeral)).get(mark)) is not None
+    }
+    if len(set(found.values())) < 2:
+        return list(found.values())[:1]
+    # "85.000" is plain where the point groups thousands. Where it marks decimals, three of
+    # them are so unusual that the customer may well mean thousands.
+    point = numbers.get_decimal_symbol(place.locale)
+    return [found[point]] if point in found and point not in numeral else sorted(found.values())

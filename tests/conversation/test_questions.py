@@ -1,0 +1,118 @@
+from decimal import Decimal
+
+import pytest
+
+from tests.support.sample import BALANCE
+
+TOOLS = """
+bots: {soporte: {locale: %s, tools: [saldo, ticket, abono, visita], preapproved: [ticket]}}
+tools:
+  saldo: {examples: ["¿Cuánto debo?", saldo, quiero saber mi saldo]}
+  abono:
+    title: Abonar
+    examples: [quiero abonar, abono 100, hacer un abono de 200]
+    parameters: {monto: {type: number, required: true, description: Monto, ask: "¿Cuánto?"}}
+    request: {method: POST, url: "http://WORLD/echo"}
+    reply: Abonado.
+    direct: true
+  visita:
+    title: Visita
+    examples: [agendar una visita, que venga un técnico]
+    parameters:
+      prioridad: {required: true, enum: [Alta, Baja, Ejecutivo], ask: "¿Prioridad?"}
+      horas: {type: integer, required: true, enum: [3, 6, 12], ask: "¿Horas?"}
+      perro: {type: boolean, required: true, ask: "¿Hay perro?"}
+    request: {url: "http://WORLD/echo"}
+    reply: Agendada.
+    direct: true
+"""
+
+
+@pytest.fixture
+def bot(deploy, world):
+    world.route("/echo", {"ok": True})
+    return lambda locale="es_MX", **settings: deploy(TOOLS % locale, **settings)
+
+
+@pytest.mark.parametrize("in_one_message", [True, False])
+@pytest.mark.parametrize(
+    ("locale", "typed", "amount"),
+    [("es_CO", "85.000", "85000"), ("es_AR", "23,80", "23.80"), ("es_MX", "1,250", "1250")],
+)
+def test_an_amount_is_shown_back_before_the_write(
+    bot, world, locale, typed, amount, in_one_message
+):
+    ana = bot(locale).customer()
+    if not in_one_message:
+        assert ana.say("quiero abonar") == ["¿Cuánto?"]
+    (card,) = ana.say(f"abono {typed}")
+    assert card.endswith(f"Monto: {amount}") and not world.hits("/echo")
+    ana.tap("Confirmar")
+    assert world.hits("/echo")[0].json == {"monto": Decimal(amount)}
+
+
+def test_a_doubtful_amount_gets_a_question(bot):
+    talcual = bot()
+    ana = talcual.customer()
+    ana.say("quiero abonar")
+    assert ana.say("1.250") == [talcual.text("which_value")] and ana.options == ["1.25", "1250"]
+    assert ana.tap("1250")[0].endswith("Monto: 1250")
+
+
+@pytest.mark.parametrize("text", ["abono 1.250", "abono 100 200 o 300", "abono 2 mil 500"])
+def test_a_request_with_a_value_that_cannot_be_read_here_goes_to_the_model(bot, world, text):
+    bot(model=True).customer().say(text)
+    assert len(world.prompts) == 1
+
+
+def test_values_are_asked_one_at_a_time_and_an_option_is_never_a_command(bot, world):
+    talcual = bot()
+    for priority in ("baja", "Alta", "ejecutivo"):
+        ana = talcual.customer()
+        assert ana.say("agendar una visita") == ["¿Prioridad?"]
+        assert ana.options == ["Alta", "Baja", "Ejecutivo"]
+        assert ana.say(priority) == ["¿Horas?"]
+        assert ana.say("2") == [f"{talcual.text('not_readable')} ¿Horas?"]
+        assert ana.say("la segunda") == ["¿Hay perro?"] and ana.say("no") == ["Agendada."]
+        asked = {"prioridad": priority.title(), "horas": "6", "perro": "false"}
+        assert world.hits("/echo")[-1].query == asked and not ana.conversation.opted_out
+
+
+@pytest.mark.parametrize("opening", ["quiero reportar una falla", "quiero abonar"])
+@pytest.mark.parametrize("other", ["saldo", "quisiera saber cuál es mi saldo"])
+def test_the_customer_can_change_subject(bot, world, opening, other):
+    ana = bot().customer()
+    ana.say(opening)
+    assert ana.say(other) == [BALANCE] and not world.hits("/tickets")
+
+
+def test_courtesies_do_not_answer_a_question_and_cancel_ends_it(talcual, world):
+    ana = talcual.customer()
+    ana.say("quiero reportar una falla")
+    assert ana.say("hola") == ana.say("ok") == ["¿Qué pasa?"]
+    assert ana.say("cancelar") == [talcual.text("cancelled")]
+    ana.say("se cortó el cable")
+    assert not world.hits("/tickets")
+
+
+def test_an_open_question_expires(bot, world, clock):
+    talcual = bot()
+    ana, luis = talcual.customer(), talcual.customer()
+    ana.say("quiero reportar una falla")
+    luis.say("agendar una visita")
+    clock.skip(16 * 60)
+    ana.say("se cortó el cable")
+    assert not world.hits("/tickets") and luis.tap("Alta") == [talcual.text("expired")]
+
+
+def test_three_unreadable_answers_reach_a_person(bot):
+    ana = bot().customer()
+    for text in ("quiero abonar", "poco", "algo", "mucho"):
+        ana.say(text)
+    assert ana.conversation.status == "waiting"
+
+
+def test_a_question_that_the_burst_has_answered_is_not_asked(talcual, world):
+    ana = talcual.customer()
+    assert ana.say("quiero reportar una falla", "se cortó el cable") == ["Ticket T-501 abierto."]
+    assert world.hits("/tickets")[0].json == {"detalle": "se cortó el cable"}
