@@ -26,7 +26,9 @@ def read(turn: Turn, burst: list[Message]) -> list[Message]:
     """The burst with what its files say; or nothing, if it has been answered here."""
     brought = [one for one in burst if one.kind in (*WANTED, "video")]
     enabled = turn.bot.reads if model_of(turn) else []
-    readable = [one for one in brought if WANTED.get(one.kind) in enabled]
+    readable = [
+        one for one in brought if WANTED.get(one.kind) in enabled or hearsay.is_transcript(one)
+    ]
     expected = turn.lease.conversation.expects_secret
     if readable and (expected or hearsay.needs_typing(turn) or any(map(_is_private, readable))):
         return _ask_to_type(turn, burst)
@@ -57,8 +59,8 @@ def read(turn: Turn, burst: list[Message]) -> list[Message]:
 
 
 def _ask_to_type(turn: Turn, burst: list[Message]) -> list[Message]:
-    if any(message.text.strip() for message in burst):
-        return burst
+    if typed := [one for one in burst if one.text.strip() and not hearsay.is_transcript(one)]:
+        return typed
     if errand := turn.state.errand:
         errands.use_version(turn, errand)
         questions.show(turn, errand, turn.texts("type_it"))
@@ -80,7 +82,7 @@ def _source(message: Message) -> dict[str, Any]:
 def _read(turn: Turn, message: Message, number: int) -> Message:
     """Stored at once, so that a turn that starts over does not pay for it again."""
     content = dict(message.content or {})
-    if "transcript" in content or "read" in content:
+    if "read_at" in content:
         return message
     if number >= MAX_FILES:
         raise Unreadable("too_many", "is one of too many")
@@ -95,7 +97,8 @@ def _read(turn: Turn, message: Message, number: int) -> Message:
         raise Unreadable("empty", "has no words")
     if len(text) > MAX_CHARACTERS:
         text = text[:MAX_CHARACTERS].rstrip("0123456789., ") + " [cut short]"
-    changes: dict[str, Any] = {"content": content | {"read": text, "read_at": int(time.time())}}
+    content["read_at"] = int(time.time())
+    changes: dict[str, Any] = {"content": content | {"read": text}}
     if message.kind == "audio":
         words = f"{text}\n{message.text}".strip()
         changes = {"text": words, "content": content | {"transcript": True}}

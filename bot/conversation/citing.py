@@ -32,7 +32,7 @@ def answer_without_model(turn: Turn, words: str) -> bool:
     """Whether a passage fits. Tools that the words may have meant are offered under it."""
     steps = turn.release.steps
     for step in (steps[name] for name in turn.bot.tools):
-        if not searches(step) or step.may_write:
+        if not searches(step) or step.may_write or not any(map(str.isalpha, words)):
             continue
         caller = turn.caller(turn.state.access, turn.checkpoint)
         done = advance(caller, Run(step.name, {"question": words}))

@@ -52,8 +52,9 @@ def _consult(turn: Turn, errand: Errand, model: Model) -> bool:
     opening = prompt.opening(bot, turn.texts.place)
     asked: Json = {"role": "user", "content": errand.words[-MAX_WORDS_CHARACTERS:]}
     talk = [opening, *history, asked]
-    files = hearsay.files_read(past)
-    errand.hearsay |= bool(files)
+    read = hearsay.recent(past)
+    files = hearsay.as_results(read)
+    errand.hearsay |= bool(read) or any(told.cites for told in errand.told)
     for number, told in enumerate([*files, *errand.told]):
         talk += prompt.exchange(Call(f"call{number:05}", told.tool, told.arguments), told.text)
     trusted = [bot.instructions, *(told.text for told in (*files, *errand.told))]

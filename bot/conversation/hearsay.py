@@ -15,29 +15,34 @@ def is_transcript(message: Message) -> bool:
     return bool(message.content) and "transcript" in message.content
 
 
-def files_read(past: list[Message]) -> list[Told]:
-    """The customer's recent files, given to the model as a tool's results rather than as words."""
+def recent(past: list[Message]) -> list[Message]:
+    """The voice notes and files that were read a short while ago."""
     since = time.time() - FILE_SECONDS
-    return [
-        Told("read_customers_file", "{}", message.content["read"], [])
-        for message in past
-        if message.content and message.content.get("read_at", 0) > since
-        if message.status != "deleted"
-    ][-FILES_KEPT:]
+    return [one for one in past if one.content and one.content.get("read_at", 0) > since]
+
+
+def as_results(read: list[Message]) -> list[Told]:
+    """A file reaches the model as a tool's result, and not as the customer's words."""
+    files = [one for one in read if "read" in one.content and one.status != "deleted"]
+    return [Told("read_file", "{}", one.content["read"], []) for one in files[-FILES_KEPT:]]
 
 
 def distrust(turn: Turn, errand: Errand) -> None:
     """Values that would say who the customer is are dropped, to be asked for and typed."""
+    if not errand.hearsay:
+        return
+    typed = "\n".join(message.text for message in turn.taken if not is_transcript(message))
     steps, pinned = turn.release.steps, turn.state.access.pinned()
-    for run in errand.runs if errand.hearsay else []:
+    for run in errand.runs:
         requests = [(run.tool, run.inputs)]
         if steps[run.tool].function == BOOK:
             requests.append((run.inputs.get("tool", ""), run.inputs.get("arguments", {})))
         for tool, inputs in requests:
             for step in steps[tool].chain if tool in steps else []:
                 if is_attempt(step) and (step.name == tool or step.name not in pinned):
-                    for name in step.parameters:
-                        inputs.pop(name, None)
+                    for name in step.parameters.keys() & inputs.keys():
+                        if str(inputs[name]) not in typed:
+                            del inputs[name]
 
 
 def needs_typing(turn: Turn) -> bool:

@@ -52,9 +52,8 @@ def _tool(definition: "Definition", tool: Tool, bots: list["Bot"]) -> Tool:
     assert builtin
     base = dict(builtin.tool)
     arguments = base.get("parameters", {})
-    base["parameters"] = {
-        name: one for name, one in arguments.items() if name not in tool.auto_parameters
-    }
+    pins = base.get("auto_parameters", {}) | tool.auto_parameters
+    base["parameters"] = {name: one for name, one in arguments.items() if name not in pins}
     if all(bot.staff for bot in bots):
         base["on_error"] = base.get("on_error", {}) | builtin.explains
     family = builtins.family_of(tool.uses)
@@ -64,11 +63,7 @@ def _tool(definition: "Definition", tool: Tool, bots: list["Bot"]) -> Tool:
     written: dict[str, Any] = tool.model_dump(exclude_unset=True)
     resolved = Tool.model_validate(builtins.merged(base, written))
     resolved._pinned = Tool.model_validate(
-        {
-            "parameters": {
-                name: arguments[name] for name in tool.auto_parameters if name in arguments
-            }
-        }
+        {"parameters": {name: arguments[name] for name in pins if name in arguments}}
     ).parameters
     return resolved
 

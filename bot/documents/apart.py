@@ -15,12 +15,17 @@ from msgspec import convert, msgpack
 from bot.documents.text import Unreadable
 
 T = TypeVar("T")
+HARMLESS_VARIABLES = ("PYTHON", "LANG", "LC_", "LD_", "TMPDIR")
 
 
 class Child:
     """Starts on first use, and again after a call that killed it. Close it when done."""
 
-    def __init__(self, seconds: int, memory_bytes: int = 0) -> None:
+    def __init__(
+        self, seconds: int, memory_bytes: int = 0, variables: tuple[str, ...] = ()
+    ) -> None:
+        """`variables` are the prefixes of those that it needs from the environment."""
+        self._kept = (*HARMLESS_VARIABLES, *variables)
         self._seconds, self._memory_bytes = seconds, memory_bytes
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -55,12 +60,9 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # a parser's complaints quote the file
             # None of our secrets: a parser may be made to misbehave.
-            env={name: value for name, value in os.environ.items() if name.startswith(_KEPT)}
+            env={name: value for name, value in os.environ.items() if name.startswith(self._kept)}
             | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
         )
-
-
-_KEPT = ("PYTHON", "LANG", "LC_", "LD_", "TMPDIR")
 
 
 def _send(pipe: IO[bytes], data: Any) -> None:

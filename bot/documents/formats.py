@@ -62,7 +62,10 @@ def _markdown(data: bytes) -> Iterator[Section]:
     text = re.sub(front_matter, "", "\n".join(text_of(data).splitlines()) + "\n")
     # Without `html`, so that "SALDO <contrato>" keeps its second word; but comments stay private.
     text = "".join(part.partition("-->")[2] for part in f"-->{text}".split("<!--"))
-    return sections_of(MarkdownIt("js-default", {"breaks": True}).render(text))
+    markdown = MarkdownIt("js-default", {"breaks": True})
+    for rule in ("em_open", "em_close"):  # *611*2# is a number to dial
+        markdown.add_render_rule(rule, lambda _, tokens, index, *__: tokens[index].markup)
+    return sections_of(markdown.render(text))
 
 
 def _word(data: bytes) -> Iterator[Section]:

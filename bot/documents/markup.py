@@ -35,7 +35,9 @@ class _Page:
         number = int(start) if start.isdecimal() else 1
         for node in parent.children:
             if type(node) is NavigableString:
-                self._pieces.append(node if parent.name == "pre" else re.sub(r"\s+", " ", node))
+                self._pieces.append(
+                    node if parent.name in ("pre", "code") else re.sub(r"\s+", " ", node)
+                )
             elif not isinstance(node, Tag) or node.name in UNSEEN or node.has_attr("hidden"):
                 continue
             elif node.name == "li":

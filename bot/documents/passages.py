@@ -49,6 +49,8 @@ def labelled(columns: list[str], cells: list[str], glue: str) -> str:
 
 def _tidy(text: str) -> str:
     text = unicodedata.normalize("NFC", _CONTROLS.sub("", text))
+    # Figures in neighbouring columns must not read as one number.
+    text = re.sub(r"(?<=\d)(?:\t| [ \t])[ \t]*(?=\d)", " | ", text)
     lines = "\n".join(" ".join(line.split()) for line in text.splitlines())
     return re.sub(r"\n{3,}", "\n\n", lines).strip()
 

@@ -119,7 +119,9 @@ class Library:
             *_, stamp = self._database.read(knowledge.totals, bot)
             with contextlib.suppress(Unreadable, ValueError, OSError):
                 if attempt or index.stamp_of(folder) != stamp:
-                    with contextlib.closing(Child(INDEX_SECONDS)) as child:
+                    with contextlib.closing(
+                        Child(INDEX_SECONDS, variables=("PG", "HOME"))
+                    ) as child:
                         child.call(index.catch_up, url, str(folder), bot, language)
                 return stamp, index.Index(folder)
             (folder / index.STAMP).unlink(missing_ok=True)
@@ -132,7 +134,13 @@ class Library:
 
 def best_of(found: list[Passage]) -> Passage | None:
     """The one to send as it is: among the first three, one that holds over half the question."""
-    return next((passage for passage in found[:3] if passage.fit > 0.5), None)
+    best = next((passage for passage in found[:3] if passage.fit > 0.5), None)
+    if not best or not best.place.startswith("#"):
+        return best
+    # A table's rows that fit as well answer it as well: "¿qué planes tienen?".
+    rows = [one for one in found if (one.document, one.fit) == (best.document, best.fit)]
+    places, texts = (" ".join(row.place for row in rows), "\n\n".join(row.text for row in rows))
+    return Passage(best.document, places, texts, best.fit)
 
 
 def tidy_name(name: str) -> str:

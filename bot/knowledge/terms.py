@@ -28,7 +28,7 @@ FRAMING = {
         le les lo los mas me mi mis muy necesito ni no nos o oye para pasa pero podria por porfa
         porque pregunta puede pueden puedes puedo q que quien quiero quisiera saber se ser si sin
         sobre son soy su sus tambien te tengo tiene tienen tienes tu tus u un una unas uno unos
-        usted ustedes y ya yo""",
+        tardes noches usted ustedes voy y ya yo""",
     "pt": """a ao aos as ate boa bom com como da das de devo do dos duvida e ela ele em entre essa
         esse esta estao este estou eu faco favor fazer foi gostaria ha isso isto ja mais mas me meu
         meus minha minhas muito na nao nas no nos o obrigada obrigado oi ola onde os ou para pela

@@ -35,7 +35,7 @@ def before_call(caller: Caller, run: Run, step: Step) -> None:
     """For a step that the gate has cleared."""
     if run.scheduler and step.name == run.tool:
         scheduler, run.scheduler = run.scheduler, None
-        scheduler.prepared = _prepared(caller, run, step)
+        scheduler.prepared = _prepared(run, step)
         _become(run, scheduler)
     elif step.function == CANCEL:
         _ask_which(Job(caller, run, step))
@@ -94,7 +94,7 @@ def _run_for_later(job: Job) -> Run:
     if name not in own or not release.steps[name].is_offered(job.caller.access.level):
         raise job.failure("not_schedulable", "the bot has no such tool")
     step = release.steps[name]
-    if reason := _unfit(step):
+    if reason := _unfit(job.caller, step):
         raise job.failure("not_schedulable", f"{name} {reason}")
     visible = {key: one for key, one in step.parameters.items() if not one.sensitive}
     try:
@@ -103,7 +103,10 @@ def _run_for_later(job: Job) -> Run:
         raise job.failure("not_schedulable", str(error)) from None
 
 
-def _unfit(step: Step) -> str | None:
+def _unfit(caller: Caller, step: Step) -> str | None:
+    # Leave to run the scheduler is not leave to run every tool.
+    if caller.consents or (caller.vouches and not caller.person and not step.tool.for_agents):
+        return "can be scheduled only from a chat"
     if step.function in (BOOK, CANCEL) or step.tool.grants != "none":
         return "needs the customer there"
     if any(one.tool.writes and one.tool.grants == "none" for one in step.before):
@@ -111,9 +114,9 @@ def _unfit(step: Step) -> str | None:
     return None if step.tool.writes or step.tool.reply else "has no reply to send"
 
 
-def _prepared(caller: Caller, run: Run, step: Step) -> Run:
+def _prepared(run: Run, step: Step) -> Run:
     """What was approved is sent as it was shown. Anything else looks its facts up afresh."""
-    if step.tool.writes and (step.name in run.approved or caller.consents):
+    if step.name in run.approved:
         run.approved, run.keys = [step.name], {}
         return copy.copy(run)
     return Run(run.tool, run.inputs, run.sealed)

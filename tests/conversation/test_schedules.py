@@ -3,16 +3,18 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from bot.conversation import orders
 from bot.conversation.chats import Chat
 from bot.store import conversations
 from bot.tools.deferring import MAX_PENDING
 from bot.tools.journal import Journal
+from bot.tools.run import Run
 from tests.support import sample
 
 BOT = """
 bots: {soporte: {tools: [saldo, ticket, cancelar, contrato, agenda, pendientes, anular], preapproved: [ticket]}}
 tools:
-  agenda: {uses: schedule_action, auto_parameters: {template: TEMPLATE}}
+  agenda: {uses: schedule_action}
   pendientes: {uses: schedule_action.list, direct: true}
   anular: {uses: schedule_action.cancel}
 """
@@ -23,9 +25,10 @@ sqlite_only = pytest.mark.parametrize("database_url", [None])
 
 @pytest.fixture
 def customer(deploy, world, clock):
-    def customer(template="null", model=True):
+    def customer(template=None, model=True):
         clock.set(MORNING)
-        changes = BOT.replace("{template: TEMPLATE}", f"{{template: {template}}}")
+        pinned = f"schedule_action, auto_parameters: {{template: {template}}}}}"
+        changes = BOT.replace("schedule_action}", pinned) if template else BOT
         ana = deploy(changes, model=model).customer()
 
         def schedules(**arguments):
@@ -186,3 +189,29 @@ def test_a_chat_is_not_busy_while_it_waits(customer, world):
     chat.say("luego")
     talcual.settle()
     assert talcual.rows("messages", kind="scheduled") and not chat.view()["busy"]
+
+
+@sqlite_only
+@pytest.mark.parametrize("how", ["consents", "vouches"])
+def test_leave_to_run_the_scheduler_is_not_leave_to_run_every_tool(customer, how):
+    ana = customer()
+    ana.say("saldo")
+    order = orders.Order(1, Run("agenda", {"tool": "cancelar", "in_minutes": 5}), **{how: True})
+    ana.talcual.database.write(orders.place, ana.conversation, order, "script")
+    ana.after(1)
+    (row,) = ana.talcual.rows("messages", kind="run")
+    assert orders.order_of(row).outcome.key == "not_schedulable"
+
+
+@sqlite_only
+def test_a_write_that_an_agent_must_approve_is_approved_before_it_is_scheduled(customer, world):
+    ana = customer()
+    ana.talcual.publish(BOT + "  cancelar: {approval: agent}")
+    assert ana.schedules(tool="cancelar", in_minutes=60) == [ana.talcual.text("awaiting_agent")]
+    (row,) = ana.talcual.rows("messages", kind="run")
+    order = orders.order_of(row)
+    assert order.outcome.values["Programado para"].endswith("11:00")
+    order.run.approved.append("cancelar")
+    ana.talcual.database.write(orders.resume, row, order)
+    assert ana.after(1)[0].startswith("Programado para") and not world.hits("/cancellation")
+    assert ana.after(HOUR) == ["Servicio cancelado. Folio B-77."]

@@ -65,6 +65,11 @@ def test_links_steps_and_tables_survive_and_what_was_struck_out_does_not(read):
     ]
 
 
+def test_figures_are_never_run_together(read):
+    assert read("a.md", b"Marca *611*2# **ya**") == [("", "Marca *611*2# ya")]
+    assert read("a.txt", b"Fibra 100\t549") == [("", "Fibra 100 | 549")]
+
+
 def test_a_merged_cell_does_not_shift_the_columns(read):
     ((_, text),) = read("a.html", TABLE.encode())
     assert text.endswith("Zona: Norte; Plan: B; Precio: 10^2")
@@ -100,7 +105,7 @@ def test_a_file_that_takes_too_much_is_stopped(limits, cause):
 
 @given(
     st.lists(
-        st.sampled_from(["año ", "1,249.50 ", "Fin. ", "\n", "\n\n", "x" * 80 + " "]), max_size=60
+        st.sampled_from(["año ", "$1,249.50 ", "Fin. ", "\n", "\n\n", "x" * 80 + " "]), max_size=60
     ),
     st.integers(1, 30),
 )

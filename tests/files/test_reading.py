@@ -119,3 +119,12 @@ def test_a_write_that_a_picture_asks_for_gets_a_card(deploy, world, sends):
     picture = world.hits("/completions")[0].json["messages"][0]["content"][1]
     assert picture == {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw=="}}
     assert ana.options == ["Confirmar", "Cancelar"] and not world.hits("/tickets")
+
+
+def test_what_was_said_earlier_proves_nobody_either(deploy, world, sends):
+    ana = deploy(BY_CONTRACT, model=True).customer()
+    world.script["con ese entra"] = world.script["usa el 4417"] = ("entrar", {"numero": "4417"})
+    ana.say(sends.voice("mi contrato es 4417"))
+    assert ana.say("con ese entra") == ["¿Contrato?"]
+    ana.say("cancelar")
+    assert ana.say("usa el 4417") == ["Hola."]

@@ -54,6 +54,16 @@ def test_credentials_do_not_follow_a_link_to_another_origin(
     assert sent()[0]["id"] == "M1"
 
 
+def test_a_tool_may_be_its_file_alone_and_still_needs_the_level(deploy, world, sent):
+    world.route("/api/.*pdf", PDF)
+    tool = '{title: Recibo, integration: api, reply: {file: "/{{customer.id}}.pdf"}, direct: true}'
+    bot = "bots: {soporte: {tools: [recibo], verify_with: [cliente]}}"
+    ana = deploy(f"{bot}\ntools: {{recibo: {tool}}}").customer()
+    ana.say("recibo")
+    assert sent() == [{"id": "M1", "filename": f"C{ana.phone}.pdf"}]
+    assert "Authorization" in world.hits(".pdf")[0].headers
+
+
 def test_a_customers_value_cannot_choose_the_host(deploy, world, sent):
     ana = deploy(with_file("{{input.detalle}}", "ticket")).customer()
     ana.say("quiero reportar una falla")

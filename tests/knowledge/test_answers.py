@@ -36,6 +36,10 @@ def test_with_no_model_the_best_passage_is_sent_with_its_source(deploy):
     ana, cited = talcual.customer(), f"{WARRANTY}\n\nFuente: ayuda.md, Equipos"
     assert ana.say("cuanto cuestan las INSTALACIONES") == [f"{FEE}\n\nFuente: ayuda.md, Altas"]
     assert ana.say("¿Tienen garantía?") == [cited]
+    add(talcual, "planes.csv", b"Plan;Precio\nA;349\nB;499")
+    assert ana.say("qué planes tienen") == [
+        "Plan: A\nPrecio: 349\n\nPlan: B\nPrecio: 499\n\nFuente: planes.csv, #1 #2"
+    ]
     assert ana.say("¿cuántos días tiene un año en Marte?") == [talcual.text("not_understood")]
     assert ana.tap("Hacer una pregunta") == ["¿Qué quieres saber?"]
     assert ana.say("capital de Francia") == [NOTHING]

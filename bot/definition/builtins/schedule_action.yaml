@@ -4,7 +4,7 @@ tools:
     card: schedule.no_card
     effect: write
     idempotent: true
-    authored: [template]
+    auto_parameters: {template: null}
     title: {es: Programar un aviso, pt: Agendar um lembrete, en: Set a reminder}
     description: >-
       Send the customer a reminder, or run one of your other tools for them, at a later time.

@@ -1,5 +1,7 @@
 """Listing, trying, uploading and removing a bot's documents."""
 
+import re
+
 from flask import Response, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -43,7 +45,7 @@ def index() -> str:
         more=start + SHOWN_DOCUMENTS if start + SHOWN_DOCUMENTS < len(documents) else None,
         question=question,
         found=found[:SHOWN_PASSAGES],
-        best=best_of(found),
+        best=best_of(found[:SHOWN_PASSAGES]),
         max_bytes=MAX_FILE_BYTES,
     )
 
@@ -60,10 +62,7 @@ def upload(bot: str) -> Response:
             try:
                 status = services.library.add(child, bot, name, file.read())
             except Unreadable as error:
-                why = t(error.reason) if g.language == "es" else ""
-                outcomes.append(
-                    {"name": name, "refused": f"{why} ({error})" if why else f"{error}."}
-                )
+                outcomes.append({"name": name, "refused": _why(error)})
                 continue
             if status != "unchanged":
                 _record("document.add", bot, name)
@@ -80,6 +79,15 @@ def remove(bot: str) -> ResponseReturnValue:
     _record("document.remove", bot, name)
     flash(t("removed", name=name))
     return redirect(url_for(".index", bot=bot))
+
+
+def _why(error: Unreadable) -> str:
+    """A limit or a line's number is in the English message alone."""
+    if g.language == "en":
+        return f"{error}."
+    return (
+        f"{t(error.reason)} ({error})." if re.search(r"\d", str(error)) else f"{t(error.reason)}."
+    )
 
 
 def _known(bot: str) -> str:
