@@ -2,7 +2,6 @@
 
 import sys
 import time
-import uuid
 
 import click
 import msgspec
@@ -10,10 +9,8 @@ import msgspec
 from bot import jsontext
 from bot.cli.chatting import POLL_SECONDS, bot_option, choose_bot, phone_option, printable
 from bot.cli.database import opened
-from bot.conversation import orders
+from bot.conversation import orders, trials
 from bot.conversation.attendance import attend_now
-from bot.conversation.chats import Chat
-from bot.conversation.orders import Order
 from bot.conversation.services import Services
 from bot.definition.mistakes import suggestion
 from bot.definition.parameters import WrongValues
@@ -55,22 +52,20 @@ def run(
             )
         try:
             given = dict(pair.split("=", 1) for pair in values)
-            wanted = orders.new_run(services.vault, release.steps[name], given)
+            message = trials.start(
+                services, release.version, bot, name, given, phone, "terminal", consents=yes
+            )
         except WrongValues as error:
             raise click.ClickException(str(error)) from None
-        conversation = Chat(services, bot, f"terminal-{uuid.uuid4().hex}", phone).open()
-        order = Order(release.version, wanted, consents=yes, vouches=True, detailed=True)
-        order_id = services.database.write(orders.place, conversation, order, "terminal")
         shown = 0
         while True:
-            message = _wait(services, conversation.id, order_id)
-            order = orders.order_of(message)
+            order = orders.order_of(_wait(services, message.conversation_id, message.id))
             for step in order.steps[shown:]:
                 _show_step(step)
             shown = len(order.steps)
-            if not _supply(order, pick):
+            supplied = (_approved(order.outcome), pick and pick - 1)
+            if not services.database.write(trials.go_on, message.id, *supplied):
                 break
-            services.database.write(orders.resume, message, order)
     _show_outcome(order.outcome)
 
 
@@ -81,20 +76,13 @@ def _wait(services: Services, conversation_id: int, order_id: int) -> messages.M
     return message
 
 
-def _supply(order: Order, pick: int | None) -> bool:
-    outcome, choosing = order.outcome, order.run.choosing
-    if isinstance(outcome, outcomes.NeedsApproval):
-        click.secho(f"{outcome.tool} is a write:", bold=True)
-        for name, value in outcome.values.items():
-            click.echo(printable(f"  {name}: {value}"))
-        if not sys.stdin.isatty() or not click.confirm("Run it?"):
-            return False
-        order.run.approved.append(outcome.tool)
-        return True
-    if choosing and pick and pick <= len(choosing.items):
-        choosing.picked = pick - 1
-        return True
-    return False
+def _approved(outcome: outcomes.Outcome | None) -> str | None:
+    if not isinstance(outcome, outcomes.NeedsApproval):
+        return None
+    click.secho(f"{outcome.tool} is a write:", bold=True)
+    for name, value in outcome.values.items():
+        click.echo(printable(f"  {name}: {value}"))
+    return outcome.tool if sys.stdin.isatty() and click.confirm("Run it?") else None
 
 
 def _show_step(step: StepTrace) -> None:

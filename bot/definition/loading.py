@@ -27,8 +27,12 @@ REMEDIES = {
 
 
 def read_text(path: FilePath) -> str:
+    return decoded(path.read_bytes())
+
+
+def decoded(data: bytes) -> str:
     try:
-        return path.read_text("utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise WrongDefinition([Mistake((), "The file is not UTF-8. Save it as UTF-8.")]) from None
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from bot.definition import credentials, drafts, loading
+from bot.definition.builtins import family_of
 from bot.definition.drafts import Draft, Key, Overtaken, document_of, listed
 from bot.definition.mistakes import Mistake, WrongDefinition
 from bot.definition.publishing import Publication, publish
+from bot.store import audit, versions
 from bot.store import drafts as stored
-from bot.store import versions
 from bot.store.database import Connection, Database
 from bot.store.vault import Vault
 
@@ -30,6 +31,7 @@ def publish_draft(database: Database, vault: Vault, seen: str, author: str) -> P
         drafts.unchanged(db, seen)
         done = publish(db, vault, document, definition, source="console", author=author)
         stored.clear(db)
+        audit.record(db, author, "version.publish", str(done.version), changes=len(draft.changes))
         return done
 
     return database.write(change)
@@ -43,7 +45,9 @@ def roll_back(database: Database, vault: Vault, row: Any, live: int, author: str
         versions.lock(db)
         if versions.stamp(db)[0] != live:
             raise Overtaken
-        return publish(db, vault, row.document, definition, source="console", author=author)
+        done = publish(db, vault, row.document, definition, source="console", author=author)
+        audit.record(db, author, "version.restore", str(row.id))
+        return done
 
     return database.write(change)
 
@@ -64,16 +68,38 @@ def snapshot(database: Database, vault: Vault, entries: Mapping[Key, Any], autho
 def around_tool(entries: Mapping[Key, Any], name: str) -> dict[Key, Any]:
     """All that a tool needs to run, and one bot with no tools, whose locale it answers in."""
     part = {key: value for key, value in entries.items() if key[0] == "secrets"}
-    waiting = [name]
-    while waiting:
-        key = ("tools", str(waiting.pop()))
-        if key not in part and isinstance(tool := entries.get(key), dict):
-            part[key] = tool
-            waiting += listed(tool.get("requires"))
+    chain = _chain(entries, name)
     bots = {key: bot for key, bot in entries.items() if key[0] == "bots"}
     owners = [key for key, bot in bots.items() if name in listed(bot.get("tools"))]
     key = next(iter(owners or bots), ("bots", TEST_BOT))
+    ways = listed(bots.get(key, {}).get("verify_with"))
+    identifies = any(tool.get("grants") not in (None, "none") for tool in chain.values())
+    if ways and not identifies and "customer" in credentials.words_in(list(chain.values())):
+        # No conversation has identified anybody, so the bot's first way of doing it runs first.
+        after = {
+            k: tool | {"requires": tool.get("requires") or ways[0]} for k, tool in chain.items()
+        }
+        chain = after | _chain(entries, ways[0])
+    part |= chain
     lists = ("tools", "preapproved", "verify_with")
     part[key] = {field: value for field, value in bots.get(key, {}).items() if field not in lists}
-    wanted = {str(tool.get("integration")) for key, tool in part.items() if key[0] == "tools"}
-    return part | {k: v for k, v in entries.items() if k[0] == "integrations" and k[1] in wanted}
+    part |= {key: value for key, value in entries.items() if key[0] in drafts.WHOLE}
+    tools = [tool for key, tool in part.items() if key[0] == "tools"]
+    named = {str(tool.get("integration")) for tool in tools}
+    services = {family_of(str(tool["uses"])) for tool in tools if tool.get("uses")}
+    return part | {
+        key: one
+        for key, one in entries.items()
+        if key[0] == "integrations" and (key[1] in named or one.get("uses") in services)
+    }
+
+
+def _chain(entries: Mapping[Key, Any], name: str) -> dict[Key, Any]:
+    chain: dict[Key, Any] = {}
+    waiting = [name]
+    while waiting:
+        key = ("tools", str(waiting.pop()))
+        if key not in chain and isinstance(tool := entries.get(key), dict):
+            chain[key] = tool
+            waiting += listed(tool.get("requires"))
+    return chain

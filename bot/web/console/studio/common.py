@@ -1,0 +1,80 @@
+"""What the studio's pages share."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from flask import flash, g, request, url_for
+
+from bot.definition import drafts, yaml_text
+from bot.definition.drafts import Draft, Key, Overtaken
+from bot.definition.mistakes import WrongDefinition
+from bot.store import audit
+from bot.store.database import Connection
+from bot.web.aside import aside
+from bot.web.console.frame import services, t
+from bot.web.console.studio import section
+from bot.web.console.studio.forms import Field
+
+MAX_FLASHES = 5  # they travel in a cookie
+
+
+def draft() -> Draft:
+    if "draft" not in g:
+        g.draft = services.database.read(Draft)
+    found: Draft = g.draft
+    return found
+
+
+def audited(action: str, subject: str, change: Callable[..., Any], *args: Any) -> Any:
+    """Makes the change and its audit row in one transaction."""
+    person = g.person.name
+
+    def both(db: Connection) -> Any:
+        audit.record(db, person, action, subject)
+        return change(db, *args)
+
+    return services.database.write(both)
+
+
+def save(edits: Mapping[Key, Any], seen: Mapping[Key, str] | None = None) -> None:
+    """Raises `WrongDefinition` or `Overtaken`. What `seen` leaves out was read in this request."""
+    marks = {key: drafts.fingerprint(draft().entries.get(key)) for key in edits}
+    if any(marks[key] != mark for key, mark in (seen or {}).items()):
+        raise Overtaken
+    if mistakes := aside(draft().new_mistakes, edits):
+        raise WrongDefinition(mistakes)
+    subject = ", ".join(".".join(key) for key in edits)
+    audited("draft.edit", subject, drafts.edit, services.vault, edits, marks, g.person.name)
+
+
+@contextlib.contextmanager
+def flashing_refusals() -> Iterator[None]:
+    """For a button, where there is no input to keep."""
+    try:
+        yield
+    except Overtaken:
+        flash(t("overtaken"), "danger")
+    except WrongDefinition as wrong:
+        for mistake in wrong.mistakes[:MAX_FLASHES]:
+            flash(str(mistake)[:400], "danger")
+
+
+def link_to(key: Key) -> str:
+    part, name = key
+    if part == "secrets" or not (name or part in drafts.WHOLE):
+        return url_for("studio.secrets" if part == "secrets" else "studio.index")
+    return url_for("studio.edit", part=part, name=name or "-")
+
+
+def wording(prefix: str, field: Field) -> str | None:
+    """A field's label or help, where the studio has words of its own for it."""
+    keys = [f"{prefix}_{field.owner.lower()}_{field.key}", f"{prefix}_{field.key}"]
+    known = [key for key in keys[: 1 if field.owner == "Texts" else 2] if key in section.texts]
+    return t(known[0]) if known else None
+
+
+@section.context_processor
+def _helpers() -> dict[str, Any]:
+    helpers = {"draft": draft, "link_to": link_to, "wording": wording, "key_of": drafts.key_of}
+    return helpers | {"listed": drafts.listed, "posted": request.form, "as_yaml": yaml_text.dump}

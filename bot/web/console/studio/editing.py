@@ -1,0 +1,150 @@
+"""One entry's form, as a request has it: what it shows, and the edits that it stands for."""
+
+from typing import Any
+
+from flask import abort, g, request
+
+from bot.definition import builtins, drafts
+from bot.definition.drafts import Key, key_of, listed
+from bot.definition.mistakes import Mistake
+from bot.definition.texts import BUILT_IN
+from bot.web.console.frame import t
+from bot.web.console.studio.common import draft
+from bot.web.console.studio.forms import ROOT, Form, Schema, resolved, schema_of
+
+NEW = "_new"  # no entry can be called so
+STARTS = {"tools": ("uses", "title", "description"), "integrations": ("uses",)}
+TOOL_LISTS = ("tools", "preapproved", "verify_with")
+
+
+def channel_types() -> dict[str, Schema]:
+    mapping = schema_of("channels")["discriminator"]["mapping"]
+    return {kind: resolved({"$ref": reference}) for kind, reference in mapping.items()}
+
+
+class Editing:
+    def __init__(self, part: str, name: str) -> None:
+        self.part, self.is_new = part, name == NEW
+        self.is_whole = part in drafts.WHOLE
+        self.was: Key = (part, "" if self.is_whole else name)
+        self.stored = draft().entries.get(self.was)
+        if self.stored is None and not (self.is_new or self.is_whole or request.form):
+            abort(404)
+        self.is_locked = self.was in draft().live or self.is_whole
+        typed = request.values.get("name", "" if self.is_new else name).strip()
+        self.name = self.was[1] if self.is_locked else typed
+        self.key: Key = (part, self.name)
+        self.seen = request.form.get("seen", drafts.fingerprint(self.stored))
+        self.elsewhere: list[Mistake] = []
+        self.name_mistakes: list[str] = []
+        start = self._start() if self.stored is None else self.stored
+        self.uses: str = start.get("uses") or ""
+        self.builtin = builtins.find(self.uses, g.language) if part == "tools" else None
+        self.form = Form(
+            self._schema(start), start, request.form, self._changes(start), self._inherited()
+        )
+
+    def _start(self) -> dict[str, Any]:
+        if self.part == "channels":
+            bot = next(iter(draft().section("bots")), "")
+            return {"type": request.args.get("type", "whatsapp"), "bot": bot}
+        # What a link may fill in. It is all in plain view, at the top of the form.
+        given: dict[str, Any] = {key: request.args.get(key) for key in STARTS.get(self.part, ())}
+        given["examples"] = request.args.getlist("examples") if self.part == "tools" else None
+        return {key: value for key, value in given.items() if value}
+
+    def _schema(self, start: dict[str, Any]) -> Schema:
+        if self.part == "channels":
+            return channel_types().get(start["type"]) or abort(404)
+        return schema_of(self.part)
+
+    def _inherited(self) -> Any:
+        if self.part == "tools":
+            return self.builtin and self.builtin.tool
+        if not (preset := builtins.preset(self.uses)):
+            return None
+        first = next(iter(preset["auth"]))
+        stored = ((self.stored or {}).get("auth") or {}).get("type")
+        kind = request.form.get(f"{ROOT}.auth.type", stored) or first
+        return preset | {"auth": {**preset["auth"].get(kind, {}), "type": first}}
+
+    def _changes(self, start: dict[str, Any]) -> dict[str, Schema]:
+        def one_of(names: Any) -> Schema:
+            return {"kind": "choice", "enum": list(names)}
+
+        changes: dict[str, Schema] = {}
+        if self.part == "tools":
+            others = [name for name in draft().section("tools") if name != self.was[1]]
+            changes = {
+                "reply": {"kind": "reply"},
+                "request.body": {"kind": "body"},
+                "requires": {"kind": "picks", "enum": others},
+                "integration": one_of(draft().section("integrations")),
+            }
+        elif self.part == "bots":
+            language = str(start.get("locale") or "es")[:2].lower()
+            texts = {
+                key: {"type": "string", "default": text.get(language, text["en"])}
+                for key, text in BUILT_IN.items()
+            }
+            changes = {"tools": {"kind": "picks"}, "preapproved": {"kind": "picks"}}
+            changes["messages"] = {"title": "Texts", "properties": texts}
+        elif self.part == "channels":
+            changes = {"bot": one_of(draft().section("bots"))}
+        as_yaml = {ROOT: {"kind": "yaml"}} if "yaml" in request.args else {}
+        return {f"{ROOT}.{name}": change for name, change in changes.items()} | as_yaml
+
+    @property
+    def bots(self) -> list[str]:
+        """Those that have this tool, or that the form gives it to."""
+        if "bots" in request.form:
+            return request.form.getlist("bots")
+        bots = draft().section("bots").items()
+        return [name for name, bot in bots if self.was[1] in listed(bot.get("tools"))]
+
+    def edits(self) -> dict[Key, Any]:
+        gone = {self.was: None} if self.stored is not None and self.was != self.key else {}
+        edits = {self.key: self.form.value or (None if self.is_whole else {})} | gone
+        if self.part == "tools":
+            # Only the boxes that were changed count, so as to undo nobody's assignment.
+            had, has = set(request.form.getlist("had")), set(request.form.getlist("bots"))
+            edits |= bots_following(self.was[1], self.name, has - had, had - has)
+        return edits
+
+    def is_readable(self) -> bool:
+        if self.key != self.was and self.key in draft().entries:
+            self.name_mistakes.append(t("name_taken"))
+        elif not self.name and not self.is_whole:
+            self.name_mistakes.append(t("name_missing"))
+        self.form.mark(self.form.unreadable)
+        if not isinstance(self.form.value, dict):
+            self.form.mark([Mistake((), "Write this as `key: value` lines.")])
+        return not (self.name_mistakes or self.form.root.has_mistakes)
+
+    def mark(self, mistakes: list[Mistake]) -> None:
+        depth = 1 if self.is_whole else 2
+        for mistake in mistakes:
+            if key_of(mistake) != self.key:
+                self.elsewhere.append(mistake)
+            elif len(mistake.path) == 2 and not self.is_whole and " name " in mistake.message:
+                self.name_mistakes.append(mistake.message)
+            else:
+                self.form.mark([Mistake(mistake.path[depth:], mistake.message)])
+
+
+def bots_following(
+    old: str, new: str | None, gaining: set[str] | None = None, losing: set[str] | None = None
+) -> dict[Key, Any]:
+    """The edits to bots when a tool is renamed, deleted (None), given or taken."""
+    edits: dict[Key, Any] = {}
+    for name, bot in draft().section("bots").items():
+        for field in TOOL_LISTS:
+            before = listed(bot.get(field))
+            after = [new if one == old else one for one in before if new or one != old]
+            if field == "tools" and name in (gaining or ()) and new not in after:
+                after.append(new)
+            if field == "tools" and name in (losing or ()):
+                after = [one for one in after if one != new]
+            if after != before:
+                edits["bots", name] = edits.get(("bots", name), bot) | {field: after}
+    return edits

@@ -1,0 +1,209 @@
+"""A form for any entry of the definition, derived from the models' own JSON Schema.
+
+An input that comes back as it was shown leaves the stored value exactly as it was written.
+"""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from werkzeug.datastructures import MultiDict
+
+from bot.definition.document import Definition
+from bot.definition.drafts import listed
+from bot.definition.mistakes import Mistake, Path, WrongDefinition
+from bot.web.console.studio.widgets import WIDGETS
+
+Schema = dict[str, Any]
+NEW_ROW = "__new__"
+ROOT = "entry"
+
+
+@dataclass
+class Field:
+    name: str  # of its input
+    path: Path  # within the entry
+    kind: str  # a widget, a `group` of fields, or `rows` of groups
+    schema: Schema
+    owner: str  # the model that it is a field of
+    default: Any = None
+    text: str = ""
+    children: list["Field"] = field(default_factory=list)
+    blank: "Field | None" = None  # the row to add
+    mistakes: list[str] = field(default_factory=list)
+    is_shown: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def has_mistakes(self) -> bool:
+        return any(one.mistakes for one in self.walk())
+
+    def walk(self) -> Iterator["Field"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def take(self, *keys: str) -> list["Field"]:
+        """These fields or, with no keys, all that the page has not shown yet."""
+        left = {child.key: child for child in self.children if not child.is_shown}
+        taken = [left[key] for key in keys or left if key in left]
+        for child in taken:
+            child.is_shown = True
+        return taken
+
+
+@functools.cache
+def whole_schema() -> Schema:
+    return Definition.model_json_schema()
+
+
+def schema_of(section: str) -> Schema:
+    part = resolved(whole_schema()["properties"][section])
+    return part if "properties" in part else resolved(_values(part)[0])
+
+
+def resolved(schema: Schema) -> Schema:
+    """With its reference followed, and "this or null" read as "this"."""
+    if "$ref" in schema:
+        own = {key: value for key, value in schema.items() if key != "$ref"}
+        return {**whole_schema()["$defs"][schema["$ref"].rpartition("/")[2]], **own}
+    options = [one for one in schema.get("anyOf", []) if one.get("type") != "null"]
+    if len(options) == 1 or any(one.get("type") == "number" for one in options):
+        return resolved(options[0]) | {k: v for k, v in schema.items() if k != "anyOf"}
+    return schema
+
+
+def _values(schema: Schema) -> list[Schema]:
+    found = [*schema.get("patternProperties", {}).values(), schema.get("additionalProperties")]
+    return [one for one in (*found, schema.get("items")) if isinstance(one, dict)]
+
+
+class Form:
+    """`changes` are laid over the schemas of the inputs that they name, and may give a `kind`.
+
+    `inherited` holds what a built-in gives the entry, in place of the models' defaults.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        stored: Any,
+        posted: "MultiDict[str, str] | None" = None,
+        changes: Mapping[str, Schema] | None = None,
+        inherited: Any = None,
+    ) -> None:
+        self._posted = posted or MultiDict()
+        self._changes = changes or {}
+        self.unreadable: list[Mistake] = []
+        self.root, value = self._field(ROOT, (), schema, (), stored, inherited)
+        self.value: Any = {} if value is None else value
+
+    def mark(self, mistakes: Iterable[Mistake]) -> None:
+        """Puts each, by its path within the entry, beside the nearest field."""
+        fields = {one.path: one for one in self.root.walk()}
+        for mistake in mistakes:
+            path = mistake.path
+            while path not in fields:
+                path = path[:-1]
+            rest = Mistake(mistake.path[len(path) :], mistake.message, mistake.line)
+            is_position = rest.field.isdecimal() and fields[path].kind != "yaml"
+            fields[path].mistakes.append(rest.message if is_position else str(rest))
+
+    def _field(
+        self, name: str, path: Path, schema: Schema, owners: Path, stored: Any, default: Any
+    ) -> tuple[Field, Any]:
+        schema = resolved(schema) | self._changes.get(name, {})
+        default = schema.get("default") if default is None else default
+        kind = "yaml" if f"{name}:yaml" in self._posted else _kind(schema, owners)
+        made = Field(name, path, kind, schema, str(owners[-1]) if owners else "", default)
+        if kind == "group":
+            return made, self._group(made, (*owners, schema["title"]), stored)
+        if kind == "rows":
+            return made, self._rows(made, owners, stored)
+        return made, self._input(made, stored)
+
+    def _group(self, made: Field, owners: Path, stored: Any) -> Any:
+        value = dict(stored or {})
+        inherited = made.default if isinstance(made.default, dict) else {}
+        for key, schema in made.schema["properties"].items():
+            place = (f"{made.name}.{key}", (*made.path, key))
+            child, part = self._field(*place, schema, owners, value.get(key), inherited.get(key))
+            made.children.append(child)
+            if part is not None:
+                value[key] = part
+            elif value.get(key) is not None:
+                del value[key]
+        return value or (None if stored else stored)
+
+    def _rows(self, made: Field, owners: Path, stored: Any) -> Any:
+        schema, is_named = _values(made.schema)[0], made.schema["type"] == "object"
+        before = list((stored or {}).items() if is_named else enumerate(listed(stored)))
+        old = {str(number): row for number, row in enumerate(before)}
+        numbers = self._posted.getlist(made.name) if made.name in self._posted else old
+        rows: dict[Any, Any] = {}
+        for number in filter(str.isdecimal, numbers):
+            key, row = old.get(number, ("", None))
+            name = f"{made.name}.{number}"
+            key = self._posted.get(name, str(key)).strip() if is_named else len(rows)
+            child, value = self._field(name, (*made.path, key), schema, owners, row, None)
+            child.text = str(key)
+            made.children.append(child)
+            if is_named and key in rows:
+                self.unreadable.append(Mistake(child.path, "This name appears twice. Keep one."))
+            elif value is not None or (is_named and key):
+                rows[key] = value if value is not None or number in old else {}
+        made.blank = self._field(f"{made.name}.{NEW_ROW}", (), schema, owners, None, None)[0]
+        if repr(list(rows.items())) == repr(before):
+            return stored
+        return (rows if is_named else list(rows.values())) or None
+
+    def _input(self, made: Field, stored: Any) -> Any:
+        is_switch = made.kind in ("flag", "choice")
+        shown = made.default if stored is None and is_switch else stored
+        try:
+            made.text = "" if shown is None else WIDGETS[made.kind].show(shown)
+        except ValueError:
+            made.kind, made.text = "yaml", WIDGETS["yaml"].show(shown)
+        if is_switch:  # as a file may have it in another letter case
+            options = made.schema.get("enum", ["true", "false"])
+            made.text = next((o for o in options if o.lower() == made.text.lower()), made.text)
+        typed = self._posted.getlist(made.name + ":yaml" * (made.kind == "yaml"))
+        if made.kind == "picks" and typed:
+            kept = [one for one in made.text.split("\n") if one in typed]
+            typed = ["\n".join(dict.fromkeys(filter(None, kept + typed)))]
+        if not typed or _plain(typed[-1]) == _plain(made.text):
+            return stored
+        made.text = typed[-1]
+        try:
+            value = WIDGETS[made.kind].read(text) if (text := _plain(made.text)) else None
+        except WrongDefinition as wrong:
+            found = wrong.mistakes
+            self.unreadable += [Mistake((*made.path, *m.path), m.message, m.line) for m in found]
+            return stored
+        return None if is_switch and value == made.default else value
+
+
+def _plain(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def _kind(schema: Schema, owners: Path) -> str:
+    """What no simpler input fits is edited as YAML."""
+    kind = schema.get("type")
+    inner = resolved(next(iter(_values(schema)), {}))
+    if "kind" in schema:
+        return str(schema["kind"])
+    if "properties" in schema:
+        return "yaml" if schema["title"] in owners else "group"
+    if "properties" in inner:
+        return "yaml" if inner["title"] in owners else "rows"
+    if inner.get("type") == "string":
+        return "lines" if kind == "array" else "pairs"
+    if "enum" in schema:
+        return "choice" if kind == "string" else "yaml"
+    simple = {"string": "text", "boolean": "flag", "integer": "number", "number": "number"}
+    return simple.get(str(kind), "yaml")

@@ -1,0 +1,110 @@
+"""What a tool's form amounts to, told as one types: placeholders, chain, retries and mistakes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from flask import render_template
+from flask.typing import ResponseReturnValue
+from pydantic import ValidationError
+
+from bot.definition import drafts, loading, releasing
+from bot.definition.drafts import Key
+from bot.definition.fields import placeholder
+from bot.definition.steps import Step, steps_of
+from bot.definition.templates import TemplateError, template, templates_in
+from bot.definition.tool_checks import RESERVED
+from bot.intent import prompt
+from bot.web.console.frame import allow, answer, t
+from bot.web.console.studio import section
+from bot.web.console.studio.common import draft
+from bot.web.console.studio.editing import Editing
+
+UNNAMED = "new_tool"
+BEFORE_THE_CALL = ("request", "auto_parameters", "confirm", "refuse")
+AFTER_THE_CALL = ("reply", "choose", "on_error")
+
+
+def checked_part(editing: Editing) -> dict[Key, Any]:
+    """The tool as its form has it, with all that it stands on. Its mistakes are marked."""
+    editing.name = editing.name or UNNAMED
+    editing.key = ("tools", editing.name)
+    editing.is_readable()
+    part = releasing.around_tool(draft().with_edits(editing.edits()), editing.name)
+    editing.mark(drafts.mistakes_in(part))
+    return part
+
+
+def mistakes_of(editing: Editing) -> dict[str, list[str]]:
+    """By the name of the input that they belong beside."""
+    found = {one.name: one.mistakes for one in editing.form.root.walk() if one.mistakes}
+    found |= {"name": editing.name_mistakes, "elsewhere": [*map(str, editing.elsewhere)]}
+    return {name: some for name, some in found.items() if some}
+
+
+@section.post("/tools/<name>/insight")
+@allow("admin")
+def insight(name: str) -> ResponseReturnValue:
+    editing = Editing("tools", name)
+    part = checked_part(editing)
+    mistakes = mistakes_of(editing)
+    try:
+        step = steps_of(loading.parsed(drafts.document_of(part))).get(editing.name)
+    except ValidationError:
+        step = None
+    if not step:
+        return answer({"mistakes": mistakes})
+    html = render_template(
+        "studio/insight.html",
+        step=step,
+        placeholders=_placeholders(step, editing.form.value),
+        retries=list(_retries(step)),
+        tokens=None if mistakes else prompt.tokens_in(prompt.describe(step)),
+    )
+    parameters = [
+        {"name": key, "required": one.required, "sensitive": one.sensitive, "type": one.type}
+        for key, one in step.parameters.items()
+    ]
+    return answer({"mistakes": mistakes, "html": html, "parameters": parameters})
+
+
+def _placeholders(step: Step, written: dict[str, Any]) -> dict[str, str]:
+    """What each one is: parameter, secret, prerequisite, built_in, result or unknown."""
+    inputs = set(map(placeholder, [*step.parameters, *step.tool.auto_parameters]))
+    everywhere = {placeholder(one.name): "prerequisite" for one in step.before}
+    everywhere |= dict.fromkeys(RESERVED, "built_in")
+    before = dict.fromkeys(inputs, "parameter") | dict.fromkeys(step.definition.secrets, "secret")
+    before |= {"code": "built_in"} if step.tool.sends_code else {}
+    found: dict[str, str] = {}
+    for field in (*BEFORE_THE_CALL, *AFTER_THE_CALL):
+        has_result = field in AFTER_THE_CALL and bool(step.request or step.builtin)
+        known = everywhere | (before if field in BEFORE_THE_CALL else {})
+        for _, text in templates_in(written.get(field)):
+            try:
+                parsed = template(text)
+            except TemplateError:
+                continue
+            for name in sorted(parsed.names - {"input"}):
+                kind = known.get(name, "result" if has_result else "unknown")
+                found[name] = kind if kind == "unknown" else found.get(name, kind)
+            for name in sorted(parsed.inputs):
+                found[f"input.{name}"] = "parameter" if name in inputs else "unknown"
+    return found
+
+
+def _retries(step: Step) -> Iterator[str]:
+    request, tool = step.request, step.tool
+    if not request:
+        yield t("retry_no_call")
+        return
+    numbers = {"times": request.retries, "seconds": request.retry_timeout_s}
+    if not request.retries:
+        yield t("retry_off")
+    elif not tool.writes:
+        yield t("retry_read", **numbers)
+    elif tool.idempotent:
+        yield t("retry_idempotent", **numbers)
+    else:
+        yield t("retry_write", **numbers)
+    yield t("retry_never", seconds=f"{request.timeout_ms / 1000:g}")
+    if tool.writes:
+        yield t("retry_unknown")

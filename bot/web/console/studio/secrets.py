@@ -1,0 +1,68 @@
+"""Secrets go in and are never shown again."""
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from bot.definition import credentials, drafts
+from bot.definition.drafts import Key
+from bot.store import vault
+from bot.web.console.frame import allow, services, t
+from bot.web.console.studio import section
+from bot.web.console.studio.common import audited, draft, flashing_refusals, save
+
+
+def _uses() -> dict[str, list[Key]]:
+    """Each secret, with the entries that use it, live or in the draft."""
+    now = draft()
+    declared = [name for part, name in now.live | now.entries if part == "secrets"]
+    uses: dict[str, list[Key]] = {name: [] for name in sorted({*declared, *now.stored_secrets})}
+    for key, value in (now.live | now.entries).items():
+        earlier = now.live.get(key) if key in now.changes else None
+        for name in uses.keys() & credentials.words_in([value, earlier]):
+            uses[name].append(key)
+    return uses
+
+
+@section.route("/secrets", methods=["GET", "POST"])
+@allow("admin")
+def secrets() -> ResponseReturnValue:
+    mistakes: dict[str, list[str]] = {}
+    if request.method == "POST":
+        name, value = request.form["name"].strip(), request.form["value"].strip()
+        mistakes = {
+            "name": [one.message for one in drafts.mistakes_in({("secrets", name): True})],
+            "value": [] if value else [t("value_missing")],
+        }
+        if not any(mistakes.values()):
+            audited("secret.set", name, services.vault.store, {name: value})
+            flash(t("secret_stored", name=name))
+            return redirect(url_for(".secrets"))
+    keys = len(services.vault.keys)
+    page = render_template(
+        "studio/secrets.html", part="secrets", uses=_uses(), mistakes=mistakes, keys=keys
+    )
+    return page, 400 if mistakes else 200
+
+
+@section.post("/secrets/delete")
+@allow("admin")
+def delete_secret() -> ResponseReturnValue:
+    name = request.form["name"]
+    key = ("secrets", name)
+    with flashing_refusals():
+        if _uses().get(name):
+            flash(t("secret_in_use", name=name), "danger")
+        elif key in draft().live:
+            save({key: None})
+            flash(t("secret_undeclared", name=name))
+        else:
+            audited("secret.delete", name, vault.remove, name)
+            flash(t("secret_deleted", name=name))
+    return redirect(url_for(".secrets"))
+
+
+@section.post("/secrets/rotate")
+@allow("admin")
+def rotate() -> ResponseReturnValue:
+    flash(t("rotated", count=audited("secret.rotate", "", services.vault.rotate)))
+    return redirect(url_for(".secrets"))

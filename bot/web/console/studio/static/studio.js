@@ -1,0 +1,75 @@
+// What the studio's pages share: filters, rows of a form, totals, and not losing what was typed.
+import { call } from "/console/static/console.js";
+
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const guarded = document.querySelector("[data-guarded]");
+const changed = (node) => node.dispatchEvent(new Event("input", { bubbles: true }));
+
+export function addRow(rows, name = "") {
+  const template = rows.querySelector(":scope > template");
+  const numbers = all(":scope > .row-card > input", rows).map((input) => Number(input.value));
+  // Far past the stored rows' numbers, so that a new row never stands for a removed one.
+  const number = Math.max(100000, ...numbers) + 1;
+  template.insertAdjacentHTML("beforebegin", template.innerHTML.replaceAll("__new__", number));
+  const first = template.previousElementSibling.querySelector(".form-control");
+  first.value = name;
+  changed(first);
+  return first;
+}
+
+export function unfoldMistakes() {
+  for (const fold of all("details:has(.mistakes > *)")) fold.open = true;
+}
+
+function showTotal() {
+  const total = document.querySelector("#total");
+  const costs = all("[data-tokens]:checked").map((box) => Number(box.dataset.tokens));
+  if (total) total.textContent = `≈ ${costs.reduce((sum, cost) => sum + cost, Number(total.dataset.fixed))}`;
+}
+
+document.addEventListener("click", ({ target }) => {
+  const rows = target.closest("[data-rows]");
+  if (target.closest("[data-add]")) addRow(rows).focus();
+  if (target.closest("[data-remove]")) {
+    target.closest(".row-card").remove();
+    changed(rows);
+  }
+});
+
+document.addEventListener("input", ({ target }) => {
+  const { filter, all: list } = target.dataset;
+  if (filter) {
+    for (const row of document.getElementById(filter)?.children ?? []) {
+      row.hidden = !row.textContent.toLowerCase().includes(target.value.trim().toLowerCase());
+    }
+  } else if (list) {
+    for (const box of all(`#${list} > :not([hidden]) input`)) box.checked = target.checked;
+  } else if (guarded?.contains(target)) {
+    guarded.dataset.guarded = "changed";
+    showTotal();
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.dataset.filter) event.preventDefault();
+});
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (form === guarded) guarded.dataset.guarded = "";
+  if (!("lesson" in form.dataset)) return;
+  event.preventDefault();
+  try {
+    const { note } = await call(form.action, new FormData(form));
+    form.querySelector(".form-text").textContent = `✓ ${note}`;
+    form.querySelector(".mistakes").replaceChildren();
+    for (const control of form.elements) control.disabled = true;
+  } catch (error) {
+    form.querySelector(".mistakes").textContent = error.message;
+  }
+});
+
+addEventListener("beforeunload", (event) => guarded?.dataset.guarded && event.preventDefault());
+showTotal();
+unfoldMistakes();
+document.querySelector("[aria-invalid=true]")?.focus();

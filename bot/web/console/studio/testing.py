@@ -1,0 +1,113 @@
+"""The test panel: the tool as its form has it, run by a worker."""
+
+import re
+from typing import Any
+
+from flask import abort, g, request, url_for
+from flask.typing import ResponseReturnValue
+
+from bot import jsontext
+from bot.conversation import orders, trials
+from bot.definition import releasing
+from bot.definition.mistakes import WrongDefinition
+from bot.definition.parameters import WrongValues
+from bot.store import audit
+from bot.tools import outcomes
+from bot.tools.run import StepTrace
+from bot.web.console.frame import allow, answer, services, t
+from bot.web.console.studio import section
+from bot.web.console.studio.common import audited
+from bot.web.console.studio.editing import Editing
+from bot.web.console.studio.insight import checked_part, mistakes_of
+
+VALUE = "value."
+MAX_TREE_DEPTH = 40
+
+
+@section.post("/tools/<name>/test")
+@allow("admin")
+def start_test(name: str) -> ResponseReturnValue:
+    editing, phone = Editing("tools", name), request.form["phone"].strip()
+    part = checked_part(editing)
+    mistakes = mistakes_of(editing)
+    if phone and not re.fullmatch(r"\+?[0-9 ().-]{8,24}", phone):
+        mistakes["phone"] = [t("wrong_phone")]
+    values = {k.removeprefix(VALUE): v for k, v in request.form.items() if k.startswith(VALUE)}
+    try:
+        if not mistakes:
+            person, bot = g.person.name, next(name for kind, name in part if kind == "bots")
+            version = releasing.snapshot(services.database, services.vault, part, person)
+            digits = re.sub(r"[^0-9]", "", phone) or None
+            order = trials.start(services, version, bot, editing.name, values, digits, person)
+            services.database.write(audit.record, person, "tool.test", name, version=version)
+            services.wake()
+            return answer({"url": url_for(".test_run", order_id=order.id)})
+    except WrongValues as wrong:
+        mistakes = {VALUE + key: [f"{key} {why}."] for key, why in wrong.reasons.items()}
+    except WrongDefinition as wrong:
+        mistakes = {"test": [mistake.message for mistake in wrong.mistakes]}
+    return answer({"error": t("mend_first"), "mistakes": mistakes}, 400)
+
+
+@section.route("/tests/<int:order_id>", methods=["GET", "POST"])
+@allow("admin")
+def test_run(order_id: int) -> ResponseReturnValue:
+    message = services.database.read(trials.find, order_id) or abort(404)
+    if request.method == "POST":
+        approved, pick = request.form.get("approve"), request.form.get("pick", type=int)
+        action = "tool.test_write" if approved else "tool.test"
+        audited(action, message.text, trials.go_on, order_id, approved, pick)
+        services.wake()
+        return answer({"busy": True})
+    order = orders.order_of(message)
+    if message.due_at is not None:
+        return answer({"busy": True})
+    steps = [_step(step, order.run.tool) for step in order.steps]
+    return answer({"steps": steps, **_outcome(order.outcome)})
+
+
+def _step(step: StepTrace, tested: str) -> dict[str, Any]:
+    shown = {"tool": step.tool, "ms": step.ms, "attempts": step.attempts, "error": step.error}
+    if not (detail := step.detail):
+        return shown
+    lines = [f"{detail['method']} {detail['url']}"]
+    lines += [f"{name}: {value}" for name, value in detail["headers"].items()]
+    lines += [] if detail["body"] is None else ["", jsontext.dumps(detail["body"])]
+    trees = {part: _tree(detail[part]) for part in ("response", "result")}
+    return shown | trees | {"request": "\n".join(lines), "is_tested": step.tool == tested}
+
+
+def _tree(value: Any, depth: int = 0) -> Any:
+    """Pairs of key and tree, down to text: a browser would round a long number."""
+    if not value or not isinstance(value, dict | list) or depth > MAX_TREE_DEPTH:
+        return jsontext.dumps(value)
+    pairs = value.items() if isinstance(value, dict) else enumerate(value)
+    return [[key, _tree(item, depth + 1)] for key, item in pairs]
+
+
+def _outcome(outcome: outcomes.Outcome | None) -> dict[str, Any]:
+    match outcome:
+        case outcomes.Done():
+            bubbles = [bubble.text for bubble in outcome.reply]
+            note = outcome.reply_error and t("test_reply_failed", reason=outcome.reply_error)
+            hint = None if bubbles else t("test_no_reply")
+            return {"bubbles": bubbles, "result": _tree(outcome.result), "note": note or hint}
+        case outcomes.NeedsApproval():
+            warning = t("test_write", tool=outcome.tool)
+            return {"note": warning, "approve": outcome.tool, "values": [*outcome.values.items()]}
+        case outcomes.NeedsChoice():
+            return {"note": t("test_pick"), "choices": outcome.labels}
+        case outcomes.NeedsValue():
+            return {"note": t("test_needs_value", name=outcome.name)}
+        case outcomes.NeedsPhone():
+            return {"note": t("test_needs_phone")}
+        case outcomes.NeedsCode():
+            return {"note": t("test_needs_code")}
+        case outcomes.Refused():
+            return {"note": t("test_refused"), "bubbles": [outcome.text]}
+        case outcomes.Failed():
+            note = t("test_failed", tool=outcome.tool, reason=outcome.reason)
+            return {"note": note, "bubbles": [outcome.text] if outcome.text else []}
+        case outcomes.Unknown():
+            return {"note": t("test_unknown", tool=outcome.tool)}
+    return {"note": t("test_stopped")}

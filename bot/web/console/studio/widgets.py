@@ -1,0 +1,88 @@
+"""How each kind of input shows a value as text, and reads it back."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from bot.definition import yaml_text
+from bot.definition.drafts import listed
+from bot.definition.mistakes import Mistake, WrongDefinition
+from bot.definition.sandbox import as_text
+
+_BETWEEN_BUBBLES = re.compile(r"^ *--- *$", re.MULTILINE)
+
+
+class Widget(NamedTuple):
+    show: Callable[[Any], str]  # raises ValueError for a value that it could not give back
+    read: Callable[[str], Any]  # is never given blank text
+
+
+def _line(value: Any) -> str:
+    if "\n" in (text := _text(value)):
+        raise ValueError
+    return text
+
+
+def _text(value: Any) -> str:
+    if value is None or isinstance(value, list | dict):
+        raise ValueError
+    return as_text(value)
+
+
+def _lines(text: str) -> list[str]:
+    return [] if text == "[]" else [line.strip() for line in text.split("\n") if line.strip()]
+
+
+def _show_pairs(pairs: dict[str, Any]) -> str:
+    if any(":" in _line(key) for key in pairs):
+        raise ValueError
+    return "\n".join(f"{key}: {_line(value)}" for key, value in pairs.items())
+
+
+def _read_pairs(text: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for line in _lines(text):
+        key, colon, value = map(str.strip, line.partition(":"))
+        if not colon or key in pairs:
+            remedy = "This appears twice. Keep one." if colon else "Write it as `name: value`."
+            raise WrongDefinition([Mistake((key,), remedy)])
+        pairs[key] = value
+    return pairs
+
+
+def _show_reply(reply: Any) -> str:
+    bubbles = [_text(bubble) for bubble in listed(reply)]
+    if any(map(_BETWEEN_BUBBLES.search, bubbles)):
+        raise ValueError
+    return "\n---\n".join(bubbles)
+
+
+def _read_reply(text: str) -> Any:
+    bubbles = [part.strip() for part in _BETWEEN_BUBBLES.split(text) if part.strip()]
+    return bubbles[0] if len(bubbles) == 1 else bubbles
+
+
+def _show_yaml(value: Any) -> str:
+    return yaml_text.dump(value).removesuffix("\n...\n").removesuffix("\n")
+
+
+def _read_yaml(text: str) -> Any:
+    return yaml_text.Document(text).data
+
+
+WIDGETS = {
+    "text": Widget(_text, str),
+    "choice": Widget(_line, str),
+    "flag": Widget(_line, lambda text: text == "true"),
+    "number": Widget(_line, _read_yaml),
+    "lines": Widget(lambda value: "\n".join(map(_line, listed(value))) or "[]", _lines),
+    "picks": Widget(lambda value: "\n".join(map(_line, listed(value))), _lines),
+    "pairs": Widget(_show_pairs, _read_pairs),
+    "reply": Widget(_show_reply, _read_reply),
+    # Typed as JSON it stays a string, where quotes around a placeholder mean text.
+    "body": Widget(
+        lambda value: value if isinstance(value, str) else _show_yaml(value),
+        lambda text: text if text[0] in "{[" else _read_yaml(text),
+    ),
+    "yaml": Widget(_show_yaml, _read_yaml),
+}
