@@ -2,7 +2,6 @@
 
 import base64
 from dataclasses import replace
-from urllib.parse import quote, urlencode
 
 from bot.definition.auth import Auth
 from bot.definition.catalog import Release
@@ -47,8 +46,7 @@ class Authorizer:
                 value = f"Bearer {secret}"
         self.used.append(secret)
         if auth.type == "api_key" and auth.query:
-            pair = urlencode({auth.query: secret}, quote_via=quote)
-            return replace(request, url=request.url + ("&" if "?" in request.url else "?") + pair)
+            return replace(request, url=escaping.with_pair(request.url, auth.query, secret))
         return replace(request, headers={**request.headers, header: escaping.header([value]) or ""})
 
     def _token(self, rejected: str | None) -> str:

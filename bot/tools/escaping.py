@@ -27,6 +27,14 @@ def url(pieces: list[str]) -> str:
     return (path + mark + query).replace(_MARK, "")
 
 
+def with_pair(address: str, name: str, value: str) -> str:
+    """The address with this in its query, instead of any pair of that name."""
+    path, _, query = address.partition("?")
+    start = quote(name, safe="") + "="
+    kept = [pair for pair in query.split("&") if pair and not pair.startswith(start)]
+    return f"{path}?{'&'.join([*kept, start + quote(value, safe='')])}"
+
+
 def _url_piece(piece: str) -> str:
     if not isinstance(piece, Placed):
         return quote(piece, safe=_URL_SYNTAX)

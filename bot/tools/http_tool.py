@@ -97,7 +97,7 @@ class Exchange:
         return _meaning(step, self.attempts.last, self.body, known)
 
     def _read_on(self, pager: Pager) -> None:
-        while 200 <= self._status < 300 and isinstance(self.body, dict):
+        while 200 <= self._status < 300 and self.body is not NOT_JSON:
             if _error_key(self._step, self.body):
                 return
             if not (request := pager.after(self.body)):

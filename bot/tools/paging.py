@@ -8,6 +8,7 @@ from bot import jsontext
 from bot.definition.templates import Scope, TemplateError, printed, template
 from bot.definition.tools import Pages
 from bot.outbound.client import Request
+from bot.tools.escaping import with_pair
 from bot.tools.extraction import extract
 
 MAX_PAGES = 50
@@ -23,11 +24,11 @@ class Pager:
         self._seen: list[str] = []
         self._more = False
 
-    def after(self, body: dict[str, Any]) -> Request | None:
+    def after(self, body: Any) -> Request | None:
         """Takes a page, and gives the request for the next if that is wanted."""
         items = extract(self._pages.items, body) or []
-        if not isinstance(items, list):
-            raise TemplateError("pages.items is not a list")
+        if not isinstance(body, dict) or not isinstance(items, list):
+            raise TemplateError("pages.items is not a list in an object")
         self._items += items
         mark = extract(self._pages.next, body)
         self._more = bool(mark) or len(self._items) > self._most
@@ -54,10 +55,7 @@ class Pager:
             body = jsontext.loads(first.body.decode()) | {name: mark}
             return replace(first, body=jsontext.dumps(body).encode())
         if name:
-            pair = f"{quote(name, safe='')}={quote(printed(mark), safe='')}"
-            address, _, query = first.url.partition("?")
-            kept = [one for one in query.split("&") if one and one.split("=")[0] != name]
-            return replace(first, url=f"{address}?{'&'.join([*kept, pair])}")
+            return replace(first, url=with_pair(first.url, name, printed(mark)))
         try:
             url = urljoin(first.url, quote(printed(mark), safe="%/:?=&+,;@[]$!*'()"))
         except ValueError:

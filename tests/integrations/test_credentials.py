@@ -11,6 +11,7 @@ from bot.tools.oauth import CLAIM_SECONDS, Connection
 from tests.support.console import logged_in
 from tests.support.deployment import KEY
 from tests.support.oauth import CLIENT_SECRET, LIFETIME
+from tests.support.office import definition
 from tests.support.world import DROP, Answer
 
 TOOLS = """
@@ -108,12 +109,14 @@ def test_with_no_token_a_write_fails_and_is_not_in_doubt(using, world, answer):
 
 @pytest.mark.parametrize("database_url", [None])
 @pytest.mark.parametrize(
-    "second", [404, Answer(b"<html>"), {"data": [], "cursor": 2}, {"data": "x"}]
+    "second",
+    [404, Answer(b"<html>"), {"data": [], "cursor": 2}, {"data": "x"}, [], Answer(b"", 204)],
 )
 def test_a_page_that_fails_gives_no_partial_answer(using, world, second):
     office = using("banco")
     world.first("/payments", {"data": [1], "cursor": 2}, second)
-    assert "Tienes" not in office.visitor("clientes").call("pagos")
+    said = office.visitor("clientes").call("pagos")
+    assert said == office.talcual.text("not_found" if second == 404 else "failed")
 
 
 def test_many_workers_renew_a_rotating_token_once(office, clock):
@@ -230,3 +233,16 @@ def test_a_removed_person_takes_their_tokens_along(office):
     office.staff("ventas", connects=["crm"])
     office.talcual.database.write(people.remove, "ana")
     assert not office.talcual.rows("connections")
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_a_next_address_that_echoes_the_key_still_works(using, world):
+    changes = """
+integrations: {erp: {auth: {query: key}}}
+tools: {pagos: {integration: erp, request: {url: /list, pages: {items: data, next: link, parameter: null}}}}
+"""
+    office = using("erp")
+    office.talcual.publish(definition(changes))
+    world.first("/list", {"data": [1], "link": f"list?key={CLIENT_SECRET}&page=2"}, {"data": [2]})
+    assert office.visitor("clientes").call("pagos") == "Tienes 2 pagos."
+    assert world.hits("/list")[1].target == f"/api/list?page=2&key={CLIENT_SECRET}"
