@@ -111,7 +111,7 @@ def _message(
     text, content = event.text, event.content
     if conversation.expects_secret and text and event.kind != "tap" and not event.echo:
         text, content = MASK, content | {"sealed": vault.seal(text)}
-    elif conversation.expects_secret and "media" in content:
+    elif conversation.expects_secret and ("media" in content or "file" in content):
         content = content | {"private": True}
     added = messages.add(
         db,

@@ -40,7 +40,7 @@ def _end(db: Connection, turn: Turn, row: Message, stopped: bool) -> None:
         order = orders.Order(plan.version, plan.run, vouches=plan.vouches, access=plan.access)
         order.deliver = order.for_customer = order.scheduled = True
         order.template = plan.template
-        orders.place(db, conversation, order, None)
+        orders.place(db, conversation, order, plan.person or None)
         return
     if plan.identity == conversation.identity:
         text = turn.texts("schedule_failed" if trouble else "reminder", what=row.text)

@@ -215,3 +215,12 @@ def test_a_write_that_an_agent_must_approve_is_approved_before_it_is_scheduled(c
     ana.talcual.database.write(orders.resume, row, order)
     assert ana.after(1)[0].startswith("Programado para") and not world.hits("/cancellation")
     assert ana.after(HOUR) == ["Servicio cancelado. Folio B-77."]
+
+
+@sqlite_only
+def test_a_time_is_the_bots_own_across_a_change_of_the_clocks(customer):
+    ana = customer()
+    ana.talcual.publish(BOT.replace("preapproved:", "timezone: Europe/Madrid, preapproved:"))
+    ana.schedules(message="a", date="2030-04-01", time="9:00")
+    (row,) = ana.talcual.rows("messages", kind="scheduled")
+    assert row.due_at == datetime.fromisoformat("2030-04-01T07:00Z").timestamp()

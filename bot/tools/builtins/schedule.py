@@ -24,6 +24,7 @@ class Scheduled(Struct, omit_defaults=True):
     run: Run | None = None
     access: Access | None = None
     vouches: bool = False
+    person: str = ""  # on whose own connections it runs
 
 
 def no_card(job: Job) -> None:
@@ -36,7 +37,8 @@ def book(job: Job) -> dict[str, Any]:
         job.run.due_at, caller.release.version, conversation.identity, job.arguments.get("template")
     )
     if later:
-        plan.run, plan.access, plan.vouches = later, caller.access.frozen(), caller.vouches
+        plan.run, plan.access = later, caller.access.frozen()
+        plan.vouches, plan.person = caller.vouches, caller.person
     what = caller.release.steps[later.tool].title if later else job.arguments["message"]
     # The write's key makes a second attempt, after a crash, find the first one's row.
     key = f"{KIND}:{job.key}"
