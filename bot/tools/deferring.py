@@ -105,7 +105,8 @@ def _run_for_later(job: Job) -> Run:
 
 def _unfit(caller: Caller, step: Step) -> str | None:
     # Leave to run the scheduler is not leave to run every tool.
-    by_agent = caller.vouches and not caller.release.definition.bots[caller.bot].staff
+    is_staff = caller.release.definition.bots[caller.bot].staff
+    by_agent = (caller.person or caller.vouches) and not is_staff
     if caller.consents or (by_agent and not step.tool.for_agents):
         return "can be scheduled only from a chat"
     if step.function in (BOOK, CANCEL) or step.tool.grants != "none":

@@ -192,11 +192,11 @@ def test_a_chat_is_not_busy_while_it_waits(customer, world):
 
 
 @sqlite_only
-@pytest.mark.parametrize("how", ["consents", "vouches"])
+@pytest.mark.parametrize("how", [{"consents": True}, {"vouches": True}, {}])
 def test_leave_to_run_the_scheduler_is_not_leave_to_run_every_tool(customer, how):
     ana = customer()
     ana.say("saldo")
-    order = orders.Order(1, Run("agenda", {"tool": "cancelar", "in_minutes": 5}), **{how: True})
+    order = orders.Order(1, Run("agenda", {"tool": "cancelar", "in_minutes": 5}), **how)
     ana.talcual.database.write(orders.place, ana.conversation, order, "script")
     ana.after(1)
     (row,) = ana.talcual.rows("messages", kind="run")
