@@ -5,6 +5,10 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
+
+from bot.channels import media
+from bot.channels.base import Attachment
 from bot.channels.chat.channel import chat_channel
 from bot.channels.events import Inbound, Sender
 from bot.conversation import contacts, intake, orders, outbox
@@ -63,18 +67,16 @@ class Chat:
         )
         intake.accept(self._services, [(self._channel, message)])
 
-    def attach(self, file: File, text: str = "") -> None:
+    def attach(self, file: File) -> None:
         """Call `open` first."""
-        file = File(_storable(file.name), file.mime_type, file.data)
 
-        def store(db: Connection) -> str:
+        def store(db: Connection) -> Attachment:
             conversation = conversations.known_as(db, self._channel, self._visitor, None)[0]
-            return files.add(db, conversation.id, file)
+            return media.attach(db, conversation.id, file)
 
-        stored = {"id": self._services.database.write(store), "name": file.name}
-        stored["mime_type"] = file.mime_type
+        stored = msgspec.to_builtins(self._services.database.write(store))
         key, sender = f"{self._visitor}:{stored['id']}", Sender(self._visitor, None)
-        message = Inbound(sender, key, time.time(), "document", _storable(text), {"file": stored})
+        message = Inbound(sender, key, time.time(), "document", "", {"file": stored})
         intake.accept(self._services, [(self._channel, message)])
 
     def view(self) -> dict[str, Any]:
@@ -97,7 +99,7 @@ class Chat:
         for message in timeline:
             line = {"id": message.id, "mine": message.author == "customer", "text": message.text}
             if line["mine"]:
-                shown.append(line)
+                shown.append(line | {"file": (message.content or {}).get("file")})
             elif message.kind not in (orders.KIND, "note") and message.status == "sent":
                 turn = traces.pop(message.turn_id, None)
                 bubble = outbox.bubble_of(message)

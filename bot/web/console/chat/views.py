@@ -6,9 +6,10 @@ from bot.conversation.chats import Chat, staff_prefix
 from bot.definition.catalog import Release
 from bot.store import audit, versions
 from bot.store.database import Connection
+from bot.store.files import MAX_FILE_BYTES, File
 from bot.web.chat_api import answer_chat
 from bot.web.console.chat import section
-from bot.web.console.frame import ROLES, allow, number_in, services, t
+from bot.web.console.frame import ROLES, allow, answer, number_in, services, t
 
 MAX_VERSION = 2**31 - 1
 
@@ -17,7 +18,7 @@ MAX_VERSION = 2**31 - 1
 @allow(*ROLES)
 def page() -> str:
     version, release = _release()
-    bots = list(release.definition.bots)
+    bots = release.definition.bots
     chosen = request.args.get("bot") or next(iter(bots), None)
     if chosen and chosen not in bots:
         abort(404)
@@ -40,6 +41,13 @@ def talk(bot: str, talk: str) -> Response:
     def record(db: Connection, conversation_id: int) -> None:
         audit.record(db, person, "chat.open", bot, version=version, conversation_id=conversation_id)
 
+    if upload := request.files.get("file"):
+        file = File(upload.filename or "", upload.mimetype, upload.read())
+        if not 0 < len(file.data) <= MAX_FILE_BYTES:
+            abort(400, t("inbox.file_size", megabytes=MAX_FILE_BYTES // 10**6))
+        chat.open(version, record)
+        chat.attach(file)
+        return answer({})
     return answer_chat(chat, version, record)
 
 
