@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -42,10 +43,18 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(line, ensure_ascii=False)
 
 
+def log_uncaught(error: BaseException | None) -> None:
+    """Python and gevent would print its message, and gevent the greenlet's arguments too."""
+    logging.getLogger(__name__).error("a background task failed", exc_info=error)
+
+
 def configure_logging(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=level, handlers=[handler], force=True)
+    threading.excepthook = lambda failure: log_uncaught(failure.exc_value)
+    gunicorn = logging.getLogger("gunicorn.error")
+    gunicorn.handlers, gunicorn.propagate = [], True
     for name in TALKATIVE:
         logging.getLogger(name).setLevel(logging.WARNING)
     logging.getLogger("urllib3").setLevel(logging.ERROR)

@@ -20,6 +20,7 @@ from rq.timeouts import BaseDeathPenalty
 from bot.conversation.services import Services
 from bot.store import heartbeats
 from bot.store.wakeup import QUEUE
+from config.logs import log_uncaught
 from workers import jobs
 from workers.chores import CHORES, repeat_forever
 from workers.crew import Crew
@@ -58,6 +59,7 @@ class GeventWorker(SimpleWorker):
 
 
 def run(services: Services) -> None:
+    gevent.get_hub().print_exception = lambda where, kind, error, stack: log_uncaught(error)
     crew, stop = Crew(services), Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         gevent.signal_handler(number, stop.set)

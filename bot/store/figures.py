@@ -34,11 +34,16 @@ f = figures.c
 _SUM = func.sum(f.value).cast(BigInteger).label("value")
 
 
-def add(db: Connection, by_minute: dict[int, Counter[Figure]]) -> None:
+def moment_of(at: float, now: float) -> int:
+    """The start of its minute, or of its day once only days are kept."""
+    period = MINUTE if at > now - KEPT_SECONDS[HOUR] - DAY else DAY
+    return int(at // period * period)
+
+
+def add(db: Connection, by_moment: dict[int, Counter[Figure]]) -> None:
     sums: Counter[tuple[Any, ...]] = Counter()
     now = time.time()
-    for minute, counts in by_minute.items():
-        at = minute * MINUTE
+    for at, counts in by_moment.items():
         slots = [(period, at // period) for period, kept in KEPT_SECONDS.items() if at > now - kept]
         for figure, value in counts.items():
             for slot in (*slots, (EVER, 0)):

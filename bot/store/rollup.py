@@ -11,7 +11,7 @@ from sqlalchemy import Column, Connection, select, text, update
 from bot import jsontext
 from bot.store import chores, figures
 from bot.store.database import Database
-from bot.store.figures import BUCKET_NAMES, BUCKETS_MS, MINUTE, Figure
+from bot.store.figures import BUCKET_NAMES, BUCKETS_MS, Figure
 from bot.store.tables import messages, turns
 
 BATCH = 2000
@@ -20,8 +20,8 @@ GAP_SECONDS = 600
 UNANSWERED = ("left_to_a_person", "taken_over")
 
 Gap = tuple[int, int, int]  # first id, last id, when it was noticed
-Place = tuple[int, list[Gap]]  # the highest id counted, and those below it that were not there
 Count = Callable[[Counter[Figure], Any], None]
+# The highest id counted, and those below it that were not there.
 _read_place = jsontext.reader(tuple[int, list[Gap]])
 m, t = messages.c, turns.c
 
@@ -47,27 +47,25 @@ def _follow(database: Database, count: Count, ids: Column[Any], at: Any, *column
         late = [row for gap in gaps for row in db.execute(query.where(ids.between(*gap[:2])))]
         return [*late, *db.execute(query.where(ids > last).limit(BATCH))]
 
-    rows = database.read(unseen)
-    by_minute: dict[int, Counter[Figure]] = defaultdict(Counter)
+    rows, now = database.read(unseen), time.time()
+    by_moment: dict[int, Counter[Figure]] = defaultdict(Counter)
     for row in rows:
-        count(by_minute[int(row.at // MINUTE)], row)
-    last, gaps = _after((last, gaps), rows)
-    place = jsontext.dumps((last, [] if database.is_sqlite else gaps))
+        count(by_moment[figures.moment_of(row.at, now)], row)
+    newest = max(last, rows[-1].id) if rows else last
+    place = jsontext.dumps((newest, [] if database.is_sqlite else _gaps(last, newest, gaps, rows)))
 
     def store(db: Connection) -> None:
         if chores.advance(db, name, stored, place):
-            figures.add(db, by_minute)
+            figures.add(db, by_moment)
 
     if place != stored:
         database.write(store)
     return len(rows)
 
 
-def _after(place: Place, rows: list[Any]) -> Place:
-    last, gaps = place
+def _gaps(last: int, newest: int, gaps: list[Gap], rows: list[Any]) -> list[Gap]:
     now, left = int(time.time()), []
     ids = [row.id for row in rows]
-    newest = max(last, *ids[-1:], 0)
     # Nothing can still be committing below a row that is itself old.
     settled = max((row.id for row in rows if row.at < now - GAP_SECONDS), default=0)
     for first, final, noticed in (*gaps, (max(last, settled) + 1, newest, now)):
@@ -75,7 +73,7 @@ def _after(place: Place, rows: list[Any]) -> Place:
         for below, above in zip([first - 1, *inside], [*inside, final + 1], strict=True):
             if above - below > 1 and noticed > now - GAP_SECONDS:
                 left.append((below + 1, above - 1, noticed))
-    return newest, left
+    return left
 
 
 def _count_message(counts: Counter[Figure], message: Any) -> None:
@@ -116,8 +114,8 @@ def _count_billed(db: Connection) -> int:
     waiting = select(m.id).where(text("billed AND NOT tallied")).limit(BATCH)
     mark = update(messages).where(m.id.in_(waiting.with_for_update(skip_locked=True)))
     rows = db.execute(mark.values(tallied=True).returning(m.channel, m.created_at)).all()
-    by_minute: dict[int, Counter[Figure]] = defaultdict(Counter)
+    by_moment: dict[int, Counter[Figure]] = defaultdict(Counter)
     for row in rows:
-        by_minute[int(row.created_at // MINUTE)]["billed", row.channel, ""] += 1
-    figures.add(db, by_minute)
+        by_moment[figures.moment_of(row.created_at, time.time())]["billed", row.channel, ""] += 1
+    figures.add(db, by_moment)
     return len(rows)

@@ -20,7 +20,7 @@ from bot.tools.run import Run
 
 T = TypeVar("T")
 DEFAULT_SHARE = 0.8  # of a worker's turns, that one API may hold
-QUEUE_PER_TURN = 4
+QUEUED_PER_TURN = 2  # beyond this, further work waits in the database
 ANSWER_TOKENS = 16_000  # set aside until the model says what it used
 
 
@@ -49,7 +49,8 @@ class Guard:
     @property
     def queued(self) -> int:
         """Calls that wait behind a cap. Their turns leave their room to other customers."""
-        return sum(len(lane.queue) for lane in self._lanes.values())
+        waiting = sum(len(lane.queue) for lane in self._lanes.values())
+        return min(waiting, QUEUED_PER_TURN * self._turns)
 
     def is_stopped(self, kind: switches.Kind, name: str) -> bool:
         if time.monotonic() - self._checked_at > FRESH_SECONDS:
@@ -66,13 +67,13 @@ class Guard:
             return perform()  # a write that has begun is seen through, or it would stay in doubt
         limits, account = self._limits(step), step.tool.integration or ""
         self._check_switch(step, limits)
-        if not self._breakers[step.name].allows():
-            raise Barred("its API is failing for many customers")
         lane = self._lanes[account or _host(step)]
-        if not lane.enter(self._width(limits), QUEUE_PER_TURN * self._turns):
+        if not lane.enter(self._width(limits)):
             raise Barred("too many calls are in flight")
         try:
             self._check_switch(step, limits)  # it may have been thrown during the wait
+            if not self._breakers[step.name].allows():
+                raise Barred("its API is failing for many customers")
             month = self._charge(account, limits, step.tool.cost) if limits else None
             answer = perform()
         finally:

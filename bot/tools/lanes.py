@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 
-WAIT_SECONDS = 20
+WAIT_SECONDS = 120
 
 
 class Lane:
@@ -13,16 +13,14 @@ class Lane:
         self._width = 0
         self._lock = threading.Lock()
 
-    def enter(self, width: int, longest_queue: int) -> bool:
-        """False if the queue is full or too slow. Otherwise `leave` must follow."""
+    def enter(self, width: int) -> bool:
+        """False if the queue is too slow. Otherwise `leave` must follow."""
         with self._lock:
             self._width = width
             self._admit()
             if self.in_flight < width:
                 self.in_flight += 1
                 return True
-            if len(self.queue) >= longest_queue:
-                return False
             self.queue.append(admitted := threading.Event())
         admitted.wait(WAIT_SECONDS)
         with self._lock:

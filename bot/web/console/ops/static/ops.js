@@ -16,20 +16,21 @@ document.addEventListener("pointerover", ({ target }) => {
   delete bar.dataset.at;
 });
 
-async function refresh(live) {
-  const inUse = live.querySelector(":focus-visible, :active") || !getSelection().isCollapsed;
-  if (document.hidden || inUse) return;
+async function refresh() {
+  if (document.hidden) return;
   try {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(REFRESH_MS) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    live.replaceChildren(...page.querySelector("#live").childNodes);
+    const inUse = document.querySelector("#live :focus-visible, #live :active") || !getSelection().isCollapsed;
+    const part = inUse ? ".headline" : "#live";
+    const { className, childNodes } = page.querySelector(part);
+    Object.assign(document.querySelector(part), { className }).replaceChildren(...childNodes);
   } catch {
     // A page that has gone stale must not go on saying that all is well.
-    const headline = live.querySelector(".headline");
+    const headline = document.querySelector(".headline");
     headline.className = "alert alert-danger headline";
     headline.textContent = t("js_stale");
   }
 }
 
-const live = document.querySelector("#live");
-if (live) setInterval(refresh, REFRESH_MS, live);
+if (document.querySelector("#live")) setInterval(refresh, REFRESH_MS);
