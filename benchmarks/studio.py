@@ -132,10 +132,13 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--scale", type=float, default=1)
     scale = parser.parse_args().scale
-    with tempfile.TemporaryDirectory() as name, contextlib.closing(World()) as world:
-        with contextlib.closing(Deployment(world, Path(name), None)) as talcual:
-            talcual.publish()
-            measure(talcual, Path(name), scale)
+    with (
+        tempfile.TemporaryDirectory() as name,
+        contextlib.closing(World()) as world,
+        contextlib.closing(Deployment(world, Path(name), None)) as talcual,
+    ):
+        talcual.publish()
+        measure(talcual, Path(name), scale)
 
 
 if __name__ == "__main__":

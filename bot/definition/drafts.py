@@ -5,14 +5,13 @@ Each edit names the fingerprint of what its author saw, so nobody replaces anoth
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, get_origin
 
 from bot import jsontext
 from bot.definition import credentials, loading
 from bot.definition.document import Definition
 from bot.definition.mistakes import Mistake, WrongDefinition
-from bot.definition.steps import Step, steps_of
 from bot.store import drafts, versions
 from bot.store.database import Connection
 from bot.store.vault import Vault, updated
@@ -63,14 +62,31 @@ def document_of(entries: Mapping[Key, Any]) -> dict[str, Any]:
     return {section: part for section, part in document.items() if part}
 
 
+def chain_of(entries: Mapping[Key, Any], name: str) -> dict[Key, Any]:
+    """A tool and all that it requires, as they are written."""
+    chain: dict[Key, Any] = {}
+    waiting = [name]
+    while waiting:
+        key = ("tools", str(waiting.pop()))
+        if key not in chain and isinstance(tool := entries.get(key), dict):
+            chain[key] = tool
+            waiting += listed(tool.get("requires"))
+    return chain
+
+
 def key_of(mistake: Mistake) -> Key:
     section, name, *_ = (*map(str, mistake.path), "", "")
     return section, "" if section in WHOLE else name
 
 
 def mistakes_in(entries: Mapping[Key, Any]) -> list[Mistake]:
+    return list(_mistakes(jsontext.dumps(document_of(entries))))
+
+
+@lru_cache(maxsize=4)
+def _mistakes(document: str) -> list[Mistake]:
     try:
-        loading.checked(document_of(entries))
+        loading.checked(jsontext.loads(document))
     except WrongDefinition as wrong:
         return wrong.mistakes
     return []
@@ -102,14 +118,6 @@ class Draft:
         """Entries that were published anew, from a file, after they were edited here."""
         changes = self.changes.items()
         return [key for key, row in changes if row.base != fingerprint(self.live.get(key))]
-
-    @cached_property
-    def definition(self) -> Definition:
-        return loading.parsed(document_of(self.entries))
-
-    @cached_property
-    def steps(self) -> dict[str, Step]:
-        return steps_of(self.definition)
 
     def with_edits(self, edits: Mapping[Key, Any]) -> dict[Key, Any]:
         """Using a stored secret declares it."""

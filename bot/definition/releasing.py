@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.definition import credentials, drafts, loading
 from bot.definition.builtins import family_of
-from bot.definition.drafts import Draft, Key, Overtaken, document_of, listed
+from bot.definition.drafts import Draft, Key, Overtaken, chain_of, document_of, listed
 from bot.definition.mistakes import Mistake, WrongDefinition
 from bot.definition.publishing import Publication, publish
 from bot.store import audit, versions
@@ -68,7 +68,7 @@ def snapshot(database: Database, vault: Vault, entries: Mapping[Key, Any], autho
 def around_tool(entries: Mapping[Key, Any], name: str) -> dict[Key, Any]:
     """All that a tool needs to run, and one bot with no tools, whose locale it answers in."""
     part = {key: value for key, value in entries.items() if key[0] == "secrets"}
-    chain = _chain(entries, name)
+    chain = chain_of(entries, name)
     bots = {key: bot for key, bot in entries.items() if key[0] == "bots"}
     owners = [key for key, bot in bots.items() if name in listed(bot.get("tools"))]
     key = next(iter(owners or bots), ("bots", TEST_BOT))
@@ -79,7 +79,7 @@ def around_tool(entries: Mapping[Key, Any], name: str) -> dict[Key, Any]:
         after = {
             k: tool | {"requires": tool.get("requires") or ways[0]} for k, tool in chain.items()
         }
-        chain = after | _chain(entries, ways[0])
+        chain = after | chain_of(entries, ways[0])
     part |= chain
     lists = ("tools", "preapproved", "verify_with")
     part[key] = {field: value for field, value in bots.get(key, {}).items() if field not in lists}
@@ -92,14 +92,3 @@ def around_tool(entries: Mapping[Key, Any], name: str) -> dict[Key, Any]:
         for key, one in entries.items()
         if key[0] == "integrations" and (key[1] in named or one.get("uses") in services)
     }
-
-
-def _chain(entries: Mapping[Key, Any], name: str) -> dict[Key, Any]:
-    chain: dict[Key, Any] = {}
-    waiting = [name]
-    while waiting:
-        key = ("tools", str(waiting.pop()))
-        if key not in chain and isinstance(tool := entries.get(key), dict):
-            chain[key] = tool
-            waiting += listed(tool.get("requires"))
-    return chain

@@ -137,7 +137,19 @@ def test_a_salesforce_query_is_made_in_the_form_and_its_request_is_not_editable(
     }
 
 
+def test_an_oauth_integration_can_be_connected_once_published(editor):
+    typed = {"name": "crm", "entry.base_url": "https://acme.example", "entry.auth.client_id": "app"}
+    page = editor.open("/integrations/_new?uses=salesforce").save(typed)
+    assert page.soup.find("button", string="Conectar").has_attr("disabled")
+    editor.publish()
+    assert (
+        "acme.example/services/oauth2/authorize"
+        in editor.open("/integrations/crm").press("Conectar").html
+    )
+
+
 def test_a_bot_gets_hours_texts_and_preapprovals(editor):
+    assert "Herramientas: 6" in editor.open("/bots").text
     page = editor.open("/bots/soporte")
     assert int(page.soup.select_one("[value=saldo][data-tokens]")["data-tokens"]) > 20
     assert "24-hour" in page.save({"entry.hours.sat": "9am"}).beside("entry.hours.sat")

@@ -1,6 +1,5 @@
 """The lists of tools, bots, integrations and channels, and each one's form."""
 
-from typing import Any
 
 from flask import abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -14,23 +13,14 @@ from bot.definition.drafts import Overtaken, listed
 from bot.definition.mistakes import WrongDefinition
 from bot.definition.publishing import entry_difference
 from bot.definition.templates import TemplateError
-from bot.intent import prompt
 from bot.web.console.frame import allow, services, t
 from bot.web.console.studio import section
 from bot.web.console.studio.common import draft, flashing_refusals, link_to, save
 from bot.web.console.studio.editing import Editing, bots_following, channel_types
+from bot.web.console.studio.summaries import fixed_tokens, summaries
 
 PARTS = "tools, bots, integrations, channels"
 ENTRY = f"/<any({PARTS}, {', '.join(drafts.WHOLE)}):part>/<name>"
-
-
-def token_costs() -> dict[str, int]:
-    return {name: prompt.tokens_in(prompt.describe(one)) for name, one in draft().steps.items()}
-
-
-def fixed_tokens(bot: dict[str, Any]) -> int:
-    """What every call to the model carries besides the bot's tools."""
-    return prompt.tokens_in([prompt.RULES, bot.get("instructions")])
 
 
 def _kinds(part: str) -> list[str]:
@@ -58,7 +48,7 @@ def listing(part: str) -> ResponseReturnValue:
         part=part,
         entries=draft().section(part),
         holders=holders,
-        costs=token_costs() if part in ("tools", "bots") else {},
+        summaries=summaries() if part in ("tools", "bots") else {},
         fixed_tokens=fixed_tokens,
         kinds=_kinds(part),
     )
@@ -91,12 +81,19 @@ def edit(part: str, name: str) -> ResponseReturnValue:
         root=editing.form.root,
         theirs=theirs,
         was_refused=status == 400,
-        costs=token_costs() if part == "bots" else {},
+        summaries=summaries() if part == "bots" else {},
         fixed_tokens=fixed_tokens,
+        connects=part == "integrations" and _connects(editing),
         overridable=OVERRIDABLE,
         settings=services.settings,
     )
     return page, status
+
+
+def _connects(editing: Editing) -> bool:
+    """Whether somebody must consent at the provider."""
+    auth = loading.parsed({"integrations": {"it": editing.stored or {}}}).integrations["it"].auth
+    return auth is not None and auth.type == "authorization_code"
 
 
 @section.post(f"{ENTRY}/delete")

@@ -71,7 +71,7 @@ def _placeholders(step: Step, written: dict[str, Any]) -> dict[str, str]:
     """What each one is: parameter, secret, prerequisite, built_in, result or unknown."""
     inputs = set(map(placeholder, [*step.parameters, *step.tool.auto_parameters]))
     everywhere = {placeholder(one.name): "prerequisite" for one in step.before}
-    everywhere |= dict.fromkeys(RESERVED, "built_in")
+    everywhere |= dict.fromkeys(set(RESERVED) - {"result"}, "built_in")
     before = dict.fromkeys(inputs, "parameter") | dict.fromkeys(step.definition.secrets, "secret")
     before |= {"code": "built_in"} if step.tool.sends_code else {}
     found: dict[str, str] = {}

@@ -11,6 +11,7 @@ from bot.intent.model import ModelFailed
 from bot.web.console.frame import allow, services, t
 from bot.web.console.studio import section
 from bot.web.console.studio.common import draft, flashing_refusals, link_to, save
+from bot.web.console.studio.summaries import summaries
 from bot.web.console.studio.teaching import with_examples
 
 MAX_DESCRIPTION_CHARACTERS = 8000
@@ -28,7 +29,7 @@ def suggestions(name: str) -> ResponseReturnValue:
     description = request.form.get("description", _bot(name).get("instructions") or "")
     ideas, mistakes = [], []
     if request.method == "POST":
-        tools = {key: step.title[:120] for key, step in draft().steps.items()}
+        tools = {key: summary.about for key, summary in summaries().items()}
         locale = _bot(name).get("locale") or "es_MX"
         try:
             words = description[:MAX_DESCRIPTION_CHARACTERS]

@@ -17,6 +17,7 @@ from bot.store.lessons import DAY_SECONDS
 from bot.web.console.frame import allow, answer, services, t
 from bot.web.console.studio import section
 from bot.web.console.studio.common import draft, save
+from bot.web.console.studio.summaries import summary_of
 
 DAYS = 14
 TURNS_A_PAGE = 100
@@ -33,10 +34,8 @@ class Miss:
 def with_examples(name: str, texts: list[str]) -> dict[str, Any]:
     """The draft's tool with these too. A built-in's own stay, as a list replaces them."""
     tool = draft().entries["tools", name]
-    old = listed(tool.get("examples"))
-    if not old and tool.get("uses"):
-        old = draft().steps[name].tool.examples
-    known = {plain(str(example)) for example in old}
+    old = summary_of(name).examples
+    known = set(map(plain, old))
     return {**tool, "examples": [*old, *(text for text in texts if plain(text) not in known)]}
 
 
