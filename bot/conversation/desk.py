@@ -75,6 +75,7 @@ class Desk:
     def note(self, text: str) -> None:
         row = {"author": "agent", "person": self.person, "kind": NOTE, "status": "noted"}
         note_id = messages.add(self.db, self.conversation, time.time(), text=text, **row)
+        conversations.change(self.db, self.conversation_id, active_at=time.time())
         self.record("note.add", message=note_id)
 
     def reply(self, channel: Channel[Any], bubble: Bubble) -> None:

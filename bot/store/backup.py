@@ -18,7 +18,7 @@ from bot.store.vault import Vault
 from config.settings import SetupError
 
 MANIFEST = "talcual.json"
-LEFT_OUT = ("alembic_version", "heartbeats", "logins")
+LEFT_OUT = ("alembic_version", "heartbeats", "logins", "search_entries", "search_progress")
 BATCH_BYTES = 2_000_000
 DAMAGED = (zipfile.BadZipFile, zlib.error, KeyError, EOFError, msgspec.MsgspecError)
 
@@ -97,7 +97,7 @@ def _check_key(vault: Vault, manifest: Manifest) -> None:
 
 def _reflected(db: Connection) -> MetaData:
     found = MetaData()
-    found.reflect(db)
+    found.reflect(db, only=lambda name, _: not name.startswith("search_index"))
     return found
 
 
@@ -113,6 +113,7 @@ def _clear(db: Connection) -> None:
                 "This database already holds data. Restore into a new data folder or database."
             )
     _reflected(db).drop_all(db)
+    db.exec_driver_sql("DROP TABLE IF EXISTS search_index")
 
 
 def _load_table(db: Connection, table: Table, names: list[str], archive: zipfile.ZipFile) -> None:

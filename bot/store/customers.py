@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
+from bot.store import search
 from bot.store.tables import conversations, messages, writes
 
 # Providers deliver a message again for up to 7 days, and only its id shows that it is not new.
@@ -52,6 +53,7 @@ def has_write_in_doubt(db: Connection, ids: Collection[int]) -> bool:
 def erase(db: Connection, ids: Collection[int], blank: str) -> None:
     """Only the ids of recent messages stay, under nobody's name, until retention takes them."""
     now = time.time()
+    search.forget(db, ids)
     nobody = {"channel": ERASED, "address": uuid.uuid4().hex, "status": ERASED, "created_at": now}
     tomb = db.scalar(insert(conversations).values(nobody).returning(c.id))
     recent = m.created_at > now - REDELIVERY_SECONDS

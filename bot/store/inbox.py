@@ -41,6 +41,9 @@ Index("conversations_listed", c.status, c.active_at)
 conversations.append_constraint(
     partial_index("conversations_waiting", "status", "status_at", where="status = 'waiting'")
 )
+conversations.append_constraint(
+    partial_index("conversations_held", "status", "assignee", where="status = 'agent'")
+)
 messages.append_constraint(
     partial_index("messages_awaiting", "conversation_id", where="status = 'awaiting'")
 )
@@ -68,7 +71,9 @@ _asked = (
     .group_by(m.conversation_id)
 )
 _listed = select(c.id, _SINCE.label("since"), c.active_at.label("recency"))
-_with_agents = _listed.where(c.status == "agent").order_by(_SINCE.nulls_last(), c.active_at.desc())
+_with_agents = _listed.where(_is(c.status, "agent")).order_by(
+    _SINCE.nulls_last(), c.active_at.desc()
+)
 _VIEWS: dict[str, Select[Any, Any, Any]] = {
     "waiting": _listed.where(_is(c.status, "waiting")).order_by(c.status_at),
     "mine": _with_agents.where(c.assignee == bindparam("person")),
@@ -136,7 +141,9 @@ _COUNTS = Prepared(
     )
 )
 _HELD_BY = Prepared(
-    select(c.assignee, func.count().label("held")).where(c.status == "agent").group_by(c.assignee)
+    select(c.assignee, func.count().label("held"))
+    .where(_is(c.status, "agent"))
+    .group_by(c.assignee)
 )
 _OUTLINE = Prepared(
     select(m.id, m.status, m.error, m.turn_id, func.length(m.content).label("size"), m.text)

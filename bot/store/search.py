@@ -7,6 +7,7 @@ database's own full-text index, `search_index`, covers that copy.
 import re
 import time
 import unicodedata
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import (
@@ -31,7 +32,7 @@ from bot.store.prepared import insert_for
 from bot.store.tables import Id, conversations, messages, metadata
 
 BATCH = 400
-MAX_HITS = 2000  # the newest messages that match
+FIRST_HITS, MAX_HITS = 300, 2000  # the newest messages that match
 MAX_QUERY_WORDS = 8
 MAX_WORD_CHARACTERS = 40
 MIN_PREFIX_CHARACTERS = 3
@@ -93,6 +94,13 @@ def refresh(db: Connection, message_id: int) -> None:
         _add(db, [message_id])
 
 
+def forget(db: Connection, conversation_ids: Collection[int]) -> None:
+    """For an erasure: their words leave the index itself, not only its results."""
+    theirs = select(m.id).where(m.conversation_id.in_(conversation_ids))
+    if db.execute(delete(entries).where(e.id.in_(theirs))).rowcount and db.dialect.name == "sqlite":
+        db.execute(text("INSERT INTO search_index (search_index) VALUES ('optimize')"))
+
+
 def _add(db: Connection, ids: list[int]) -> None:
     sources = (
         select(m.id, m.text, m.status, c.name, c.phone).join(conversations).where(m.id.in_(ids))
@@ -104,7 +112,8 @@ def _add(db: Connection, ids: list[int]) -> None:
             words += [number, *(number[-size:] for size in PHONE_ENDINGS)]
         rows.append({"id": message_id, "words": f" {' '.join(dict.fromkeys(words))} "})
     if rows:
-        db.execute(insert_for(db.dialect)(entries).on_conflict_do_nothing(), rows)
+        # With RETURNING the rows go in one statement. FTS5 writes a segment for each statement.
+        db.execute(insert_for(db.dialect)(entries).on_conflict_do_nothing().returning(e.id), rows)
 
 
 def find(db: Connection, phrase: str, count: int, skip: int = 0) -> list[Any]:
@@ -153,7 +162,7 @@ def _hits(db: Connection, words: list[str]) -> list[Select[Any]]:
         index = table("search_index", column("rowid"), column("search_index"))
         wanted = " ".join(f'"{word}"' for word in words) + "*" * is_prefix
         newest = select(index.c.rowid).where(index.c.search_index.match(wanted))
-        return [newest.order_by(index.c.rowid.desc()).limit(MAX_HITS)]
+        return [newest.order_by(index.c.rowid.desc()).limit(n) for n in (FIRST_HITS, MAX_HITS)]
     # A GIN index has no order, so a common word is far quicker found by reading the newest rows.
     patterns = [f" {word} " for word in words[:-1]] + [f" {words[-1]}" + " " * (not is_prefix)]
     recent = select(entries).order_by(e.id.desc()).limit(RECENT_ENTRIES).subquery()
@@ -167,6 +176,6 @@ def _hits(db: Connection, words: list[str]) -> list[Select[Any]]:
     )
     db.execute(select(*(func.set_config(name, "off", True) for name in ("enable_seqscan", "jit"))))
     return [
-        read.order_by(recent.c.id.desc()).limit(MAX_HITS),
+        read.order_by(recent.c.id.desc()).limit(FIRST_HITS),
         select(indexed.c.id).order_by(indexed.c.id.desc()).limit(MAX_HITS),
     ]

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.store import search
-from bot.store.tables import conversations
+from bot.store import customers, search
 from tests.support.sample import PIN
 
 
@@ -72,8 +71,13 @@ def test_what_is_secret_edited_deleted_or_erased_is_not_found(talcual, found):
     assert found("pera") and not found("manzana")
     ana.say({"type": "revoke", "revoke": {"original_message_id": "wamid.x"}})
     assert not found("pera")
-    talcual.database.write(lambda db: db.execute(conversations.delete()))
-    assert not found("contrato") and not talcual.rows("search_entries")
+    talcual.database.write(customers.erase, [ana.conversation.id], "")
+    assert not found("contrato") and "contrato" not in str(talcual.rows("search_entries"))
+    if talcual.database.is_sqlite:
+        index = "SELECT block FROM search_index_data"
+        assert "ontrato" not in talcual.database.read(
+            lambda db: str(db.exec_driver_sql(index).all())
+        )
 
 
 @settings(max_examples=40)

@@ -91,6 +91,9 @@ def upgrade() -> None:
     _partial_index(
         "conversations_waiting", "conversations", ["status", "status_at"], "status = 'waiting'"
     )
+    _partial_index(
+        "conversations_held", "conversations", ["status", "assignee"], "status = 'agent'"
+    )
     _partial_index("messages_awaiting", "messages", ["conversation_id"], "status = 'awaiting'")
     op.create_table(
         "search_entries",

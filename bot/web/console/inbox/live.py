@@ -23,6 +23,7 @@ PAGE = 30
 MAX_PAGES = 10_000
 HOLD_SECONDS = 10
 TICK_SECONDS = 0.35
+RECEIPT_SECONDS = 2  # a receipt or an edit leaves the conversation's own row as it was
 SHARED_SECONDS = 0.5
 CALM_SECONDS = 2.5  # between updates of a list that never stops changing
 INDEX_PAUSE_SECONDS = 3
@@ -118,6 +119,7 @@ class Poll:
         self.stamps: dict[str, str] = {}
         self.parts: dict[str, str] = {}
         self.data: dict[str, Any] = {}
+        self._conversation, self._outlined_at = None, 0.0
 
     def look_at_lists(self) -> None:
         read, name = services.database.read, g.person.name
@@ -157,6 +159,9 @@ class Poll:
             self.stamps["thread"], self.data["gone"] = "", True
             return
         conversation, now = opened.conversation, time.time()
+        if conversation == self._conversation and now < self._outlined_at + RECEIPT_SECONDS:
+            return
+        self._conversation, self._outlined_at = conversation, now
         outline = services.database.read(inbox.outline, self.open)
         state = {"window_open": opened.window_ends > now, "last": outline[0].id if outline else 0}
         shown = [
