@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.support.oauth import CLIENT_SECRET, LIFETIME
 from tests.support.providers import google_error
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
@@ -168,6 +169,23 @@ def test_jira(office, ana):
     ]
     assert office.visitor("clientes").call("mis_reportes") == "OPS-1: Abierta"
     assert office.visitor("clientes", "525500000001").call("mis_reportes") == "No tienes reportes."
+
+
+def test_jira_by_oauth_outlives_its_tokens(closed_office, deploy, world, clock):
+    changes = f"""
+integrations:
+  jira:
+    base_url: http://WORLD/ex/jira/cloud-1
+    auth: {{type: authorization_code, client_id: a, client_secret: {CLIENT_SECRET}, authorize_url: "http://WORLD/authorize", token_url: "http://WORLD/token"}}
+bots: {{clientes: {{tools: pagos}}}}
+"""
+    office = closed_office.open(deploy, changes)
+    ana = office.staff("asistente", connects=["jira"])
+    for _ in range(2):
+        clock.skip(LIFETIME)
+        ana.write("crear_incidencia", summary="Sin señal")
+    assert len(office.jira.issues) == len(world.hits("/issue")) == 2
+    assert office.provider.grants.count("refresh_token") == 2
 
 
 def test_a_staff_bot_answers_nobody_else(office, world):

@@ -59,7 +59,7 @@ class Office:
         self.provider = Provider(world)
         self.salesforce = Salesforce(world, self.provider)
         self.google = providers.Google(world, self.provider)
-        self.jira = providers.Jira(world)
+        self.jira = providers.Jira(world, self.provider)
         world.route("/res/v1/web/search", providers.brave)
 
     def open(self, start, changes="", **settings):

@@ -166,13 +166,14 @@ def parsed_mail(raw):
 
 
 class Jira:
-    def __init__(self, world):
-        self.issues = []
-        world.route("/rest/api/3/(search/jql|issue)", self.answer)
+    def __init__(self, world, provider):
+        self.provider, self.issues = provider, []
+        world.route("(/ex/jira/[^/]+)?/rest/api/3/(search/jql|issue)", self.answer)
 
     def answer(self, request):
-        pair = base64.b64decode(request.headers["Authorization"].removeprefix("Basic ")).decode()
-        if pair != f"bot@example.com:{CLIENT_SECRET}":
+        pair = base64.b64encode(f"bot@example.com:{CLIENT_SECRET}".encode()).decode()
+        is_basic = request.headers["Authorization"] == f"Basic {pair}"
+        if not (self.provider.bearer(request) if request.path.startswith("/ex/") else is_basic):
             return Answer(b"Client must be authenticated", 401)
         return (
             self._search(request.json)
