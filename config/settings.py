@@ -49,6 +49,7 @@ class Settings(BaseSettings):
         Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)
     ] = "INFO"
     model_timeout_s: float = Field(20, gt=0)
+    api_requests_per_minute: int = Field(6000, ge=1)
     events_url: HttpUrl | None = Field(None, repr=False)
     alerts_url: HttpUrl | None = Field(None, repr=False)
     webhook_secret: SecretStr | None = None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bot.conversation import callouts, status
 from bot.conversation.services import Services
-from bot.store import chores, rollup
+from bot.store import api_requests, chores, rollup
 
 LONGEST_NAP_SECONDS = 60
 BREATH_SECONDS = 0.05
@@ -34,6 +34,7 @@ CHORES = [
     Chore("retention", 3600, _forget_old),
     Chore("figures", 5, lambda services: rollup.roll_up(services.database)),
     Chore("backlog", 15, status.watch_backlog),
+    Chore("idempotency", 3600, lambda services: services.database.write(api_requests.forget_old)),
     Chore("callouts", 1, callouts.send_due, alone=False),
 ]
 

@@ -31,6 +31,12 @@ class Approved(Struct, omit_defaults=True):
     language: str
     values: list[str] | dict[str, str] = []
 
+    @property
+    def summary(self) -> str:
+        """What the timeline shows of it."""
+        values = self.values
+        return " · ".join([self.name, *(values.values() if isinstance(values, dict) else values)])
+
     def filled(self) -> list[tuple[str | None, str]]:
         """WhatsApp refuses a value that is empty or holds a line break, a tab or many spaces."""
         values = self.values
@@ -115,6 +121,8 @@ class Channel(ABC, Generic[Settings]):
     receipt_seconds: ClassVar[float] = 0
     # Without them, `fit` lists the options, and a typed number is taken for a tap.
     has_buttons: ClassVar[bool] = True
+    # Whether it can reach a phone that has never written.
+    writes_first: ClassVar[bool] = False
 
     def __init__(self, name: str, settings: Settings, client: Client) -> None:
         self.name, self.settings, self.client = name, settings, client

@@ -1,22 +1,21 @@
 """A release's channels, by name."""
 
 import functools
+from pkgutil import resolve_name
 from typing import Any
 
 from bot.channels.base import Channel
-from bot.channels.chat.channel import ChatChannel, chat_settings
-from bot.channels.telegram.channel import TelegramChannel
-from bot.channels.twilio.channel import TwilioChannel
-from bot.channels.whatsapp.channel import WhatsAppChannel
+from bot.channels.chat.channel import chat_settings
 from bot.definition.catalog import Release
 from bot.definition.templates import template
 from bot.outbound.client import Client
 
-KINDS: dict[str, type[Channel[Any]]] = {
-    "whatsapp": WhatsAppChannel,
-    "twilio": TwilioChannel,
-    "telegram": TelegramChannel,
-    "chat": ChatChannel,
+# Each is in its own folder's `channel`, and is imported only where a definition has one.
+KINDS = {
+    "whatsapp": "WhatsAppChannel",
+    "twilio": "TwilioChannel",
+    "telegram": "TelegramChannel",
+    "chat": "ChatChannel",
 }
 
 
@@ -31,5 +30,6 @@ def channels_of(release: Release, client: Client) -> dict[str, Channel[Any]]:
             for field in settings.CREDENTIALS
             if (text := getattr(settings, field)) is not None
         }
-        channels[name] = KINDS[settings.type](name, settings.model_copy(update=credentials), client)
+        kind = resolve_name(f"bot.channels.{settings.type}.channel:{KINDS[settings.type]}")
+        channels[name] = kind(name, settings.model_copy(update=credentials), client)
     return channels

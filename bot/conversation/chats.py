@@ -40,24 +40,28 @@ class Chat:
 
     def open(self, version: int | None = None, on_new: OnNew | None = None) -> Conversation:
         """With `version`, the conversation tries that one instead of the live one."""
+        return self._services.database.write(self.opened, version, on_new)
 
-        def opened(db: Connection) -> Conversation:
-            # Not by phone: many people may be trying the same number at once.
-            now, sender = time.time(), Sender(self._visitor, None, self._name)
-            found = contacts.find_or_open(db, self._channel, sender, now)
-            if on_new and found.created_at == now:
-                on_new(db, found.id)
-            if found.phone != self._phone:
-                conversations.change_identity(db, found.id, phone=self._phone)
-            if found.version != version:
-                conversations.change(db, found.id, version=version)
-            return conversations.get(db, found.id)
-
-        return self._services.database.write(opened)
+    def opened(
+        self, db: Connection, version: int | None = None, on_new: OnNew | None = None
+    ) -> Conversation:
+        # Not by phone: many people may be trying the same number at once.
+        now, sender = time.time(), Sender(self._visitor, None, self._name)
+        found = contacts.find_or_open(db, self._channel, sender, now)
+        if on_new and found.created_at == now:
+            on_new(db, found.id)
+        if found.phone != self._phone:
+            conversations.change_identity(db, found.id, phone=self._phone)
+        if found.version != version:
+            conversations.change(db, found.id, version=version)
+        return conversations.get(db, found.id)
 
     def say(self, text: str, button: str | None = None, message_id: str | None = None) -> None:
         """Call `open` first. The same `message_id` twice is one message."""
-        message = Inbound(
+        intake.accept(self._services, [(self._channel, self.message(text, button, message_id))])
+
+    def message(self, text: str, button: str | None, message_id: str | None = None) -> Inbound:
+        return Inbound(
             Sender(self._visitor, None),
             f"{self._visitor}:{message_id or uuid.uuid4().hex}",
             time.time(),
@@ -65,7 +69,6 @@ class Chat:
             _storable(text),
             {"id": _storable(button)} if button else {},
         )
-        intake.accept(self._services, [(self._channel, message)])
 
     def attach(self, file: File) -> None:
         """Call `open` first."""

@@ -1,13 +1,17 @@
 """Finding the conversation of a person whose phone and user id may come, go and change."""
 
+import re
+
 from bot.channels.events import IdentityChange, Sender
+from bot.definition import phones
 from bot.store import conversations, files
 from bot.store.conversations import Conversation
 from bot.store.database import Connection
 
 
 def find_or_open(db: Connection, channel: str, sender: Sender, now: float) -> Conversation:
-    known = conversations.known_as(db, channel, sender.address, sender.phone)
+    numbers = spellings(sender.phone) if sender.phone else []
+    known = conversations.known_as(db, channel, sender.address, *numbers)
     found = _theirs(known, sender)
     if found is None:
         found = conversations.open_with(db, channel, sender.address, sender.phone, sender.name, now)
@@ -20,6 +24,14 @@ def find_or_open(db: Connection, channel: str, sender: Sender, now: float) -> Co
             # The number has a new owner, who must not get the old one's replies.
             conversations.change_identity(db, other.id, phone=None)
     return found
+
+
+def spellings(phone: str) -> list[str]:
+    """A business and a provider may write one mobile number in two ways."""
+    if argentine := re.fullmatch(r"549?([0-9]{10})", phone):
+        return [f"549{argentine[1]}", f"54{argentine[1]}"]
+    usual = phones.normalised(phone)
+    return [phone, phones.legacy(phone) if usual == phone else usual]
 
 
 def rekey(db: Connection, channel: str, change: IdentityChange) -> None:

@@ -49,10 +49,14 @@ def failure_text(texts: Texts, outcome: Outcome) -> str:
 
 
 def within_window(turn: Turn, bubbles: list[Bubble], template: str | None) -> list[Bubble]:
-    """Once the window has closed, the words go in the template's one variable, if they fit."""
+    """Once the window has closed, the words go in `template`'s one variable, if they fit.
+
+    With none, the reply's own templates stand in for the rest of it, and only then.
+    """
     silence = time.time() - turn.lease.conversation.inbound_at
-    if not template or silence + WINDOW_MARGIN_SECONDS < turn.channel.window_seconds:
-        return bubbles
+    is_closed = silence + WINDOW_MARGIN_SECONDS >= turn.channel.window_seconds
+    if not template or not is_closed:
+        return [bubble for bubble in bubbles if bool(bubble.template) == is_closed] or bubbles
     plain = [bubble for bubble in bubbles if not bubble.template and not bubble.file]
     # A variable may hold no line break, and a mere space would run two figures together.
     lines = [" ".join(line.split()) for bubble in plain for line in bubble.text.splitlines()]

@@ -58,8 +58,9 @@ def add(
 
 def event(db: Connection, kind: str, conversation_id: int | None, /, **data: Any) -> None:
     if is_set(db, "events"):
-        who = (conversations.c[name] for name in ("id", "channel", "address", "phone", "name"))
-        row = db.execute(select(*who).where(conversations.c.id == conversation_id)).first()
+        who = conversations.c["id", "channel", "address", "name"]
+        phone = ("+" + conversations.c.phone).label("phone")
+        row = db.execute(select(*who, phone).where(conversations.c.id == conversation_id)).first()
         add(db, "events", kind, {"conversation": row and row._asdict(), **data}, conversation_id)
 
 

@@ -16,7 +16,10 @@ _in_channel = select(conversations).where(c.channel == bindparam("channel"))
 _KNOWN_AS = Prepared(
     union_all(
         _in_channel.where(c.address == bindparam("address")),
-        _in_channel.where(c.phone == bindparam("phone"), c.address != bindparam("address")),
+        *(
+            _in_channel.where(c.phone == bindparam(name), c.address != bindparam("address"))
+            for name in ("phone", "also")
+        ),
     )
 )
 _GET = Prepared(select(conversations).where(_ID))
@@ -53,9 +56,12 @@ def lock(db: Connection, conversation_id: int) -> Conversation | None:
     ).first()
 
 
-def known_as(db: Connection, channel: str, address: str, phone: str | None) -> list[Conversation]:
-    """Those with this address or this phone."""
-    return _KNOWN_AS.all(db, channel=channel, address=address, phone=phone)
+def known_as(
+    db: Connection, channel: str, address: str, phone: str | None = None, also: str | None = None
+) -> list[Conversation]:
+    """Those with this address or this phone, which may `also` be spelled in another way."""
+    also = None if also == phone else also
+    return _KNOWN_AS.all(db, channel=channel, address=address, phone=phone, also=also)
 
 
 def open_with(

@@ -51,8 +51,7 @@ def _bubbles(caller: Caller, run: Run, step: Step, result: Any, missing: list[st
             else:
                 values = [words(source) for source in part.values]
             approved = Approved(part.template, part.language or str(caller.place.locale), values)
-            shown = values.values() if isinstance(values, dict) else values
-            bubbles.append(Bubble(" · ".join([part.template, *shown]), template=approved))
+            bubbles.append(Bubble(approved.summary, template=approved))
         elif part.file:
             caption = words(part.text or "")
             try:

@@ -35,12 +35,13 @@ def blueprint(services: Services) -> Blueprint:
         channel = services.channels().get(name)
         allowed = channel and channel.may_download(file_id, request.args)
         file = services.database.read(files.get, file_id) if allowed else None
-        if not file:
-            return _plain("There is no such file.\n", 404)
-        content = BytesIO(file.data)
-        return protect(send_file(content, file.mime_type, True, download_name=file.name))
+        return attachment(file) if file else _plain("There is no such file.\n", 404)
 
     return routes
+
+
+def attachment(file: files.File) -> Response:
+    return protect(send_file(BytesIO(file.data), file.mime_type, True, download_name=file.name))
 
 
 def _plain(text: str, status: int = 200) -> Response:

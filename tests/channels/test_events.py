@@ -26,7 +26,7 @@ def test_a_handoff_and_a_finished_write_are_posted_signed(talcual, world):
     ana.say("quiero pagar"), ana.say("agente")
     posted = events(talcual)
     assert posted["handoff"]["reason"] == "asked"
-    assert posted["handoff"]["conversation"]["phone"] == ana.phone
+    assert posted["handoff"]["conversation"]["phone"] == f"+{ana.phone}"
     write = posted["write_finished"]
     assert (write["tool"], write["status"]) == ("referencia", "done")
     assert write["result"] == {"reference": 93000012345678901234}
@@ -35,6 +35,14 @@ def test_a_handoff_and_a_finished_write_are_posted_signed(talcual, world):
         signed = f"{parts['t']}.".encode() + request.body
         assert parts["v1"] == hmac.new(SECRET.encode(), signed, "sha256").hexdigest()
     assert not talcual.rows("callouts")
+
+
+def test_a_dead_letter_is_posted(talcual, world):
+    world.first("/tickets", DROP)
+    talcual.customer().say("quiero reportar una falla", "no hay señal")
+    posted = events(talcual)
+    assert posted.keys() == {"dead_letter", "handoff"}
+    assert posted["dead_letter"]["kind"] == "unknown_write"
 
 
 def test_an_event_is_retried_under_one_id_and_raises_an_alarm_meanwhile(talcual, world, clock):

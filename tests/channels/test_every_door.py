@@ -12,7 +12,7 @@ PROVIDERS = [doors.WhatsApp, doors.Twilio, doors.Sms, doors.Telegram]
 with_a_provider = pytest.mark.parametrize("ana", PROVIDERS, indirect=True)
 
 
-@pytest.fixture(params=PROVIDERS)
+@pytest.fixture(params=[*PROVIDERS, doors.Api])
 def ana(request, talcual):
     door = request.param(talcual)
     door.arrive()
@@ -70,6 +70,11 @@ def test_a_reply_in_doubt_is_not_lost(ana, talcual, world, clock):
     assert ana.say("saldo") == []
     talcual.wait(clock, 35)
     assert ana.heard.count(BALANCE) == 1
+
+
+def test_a_tool_that_fails_is_answered_in_words(ana, talcual, world):
+    world.route("/api/customers", 500)
+    assert ana.say("saldo") == [talcual.text("failed")]
 
 
 def test_the_bot_is_silent_while_a_person_has_the_conversation(ana, talcual):

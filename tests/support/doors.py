@@ -6,6 +6,7 @@ import re
 import time
 from urllib.parse import parse_qsl, urlencode
 
+from tests.support.console import key_headers
 from tests.support.people import Customer, envelope, signed
 from tests.support.world import DROP, Answer, graph_error
 
@@ -214,6 +215,39 @@ class Telegram(Door):
     def received(self):
         mine = str(self.user["id"])
         return [one for one in self.talcual.world.sent if one.get("chat_id") == mine]
+
+    @property
+    def heard(self):
+        return [one["text"] for one in self.received]
+
+
+class Api(Door):
+    limit = float("inf")
+
+    def __init__(self, talcual, key=None):
+        super().__init__(talcual)
+        self.key = key or key_headers(talcual, "chat", name=f"app{next(_ids)}")
+        self.user = f"user-{next(_ids)}"
+
+    def request(self, **said):
+        body = json.dumps({"user": self.user, "phone": f"+{self.phone}", **said}).encode()
+        return body, self.key | {"Idempotency-Key": str(next(_ids))}, "/api/v1/chat?wait=0"
+
+    def post(self, *requests):
+        for request in requests:
+            assert self.talcual.post(*request) in (200, 202)
+
+    def saying(self, text):
+        return self.request(text=text)
+
+    def choosing(self, title):
+        (button,) = [one["id"] for one in self.received[-1]["options"] if one["title"] == title]
+        return self.request(button=button)
+
+    @property
+    def received(self):
+        page = self.talcual.http.get(f"/api/v1/chat/messages?user={self.user}", headers=self.key)
+        return [one for one in page.json["data"] if one["author"] != "customer"]
 
     @property
     def heard(self):

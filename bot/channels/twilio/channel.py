@@ -39,6 +39,7 @@ ACCOUNT_TROUBLE = (21212, 21408, 21606, 21659, 21660, 63007)
 class TwilioChannel(Channel[TwilioSettings]):
     receipt_seconds = 30
     has_buttons = False
+    writes_first = True
 
     def __init__(self, name: str, settings: TwilioSettings, client: Client) -> None:
         super().__init__(name, settings, client)

@@ -34,6 +34,7 @@ MAX_TEMPLATE_PAGES = 24
 class WhatsAppChannel(Channel[WhatsAppSettings]):
     window_seconds = 24 * 3600
     receipt_seconds = 15
+    writes_first = True
 
     def handshake(self, query: Mapping[str, str]) -> str | None:
         token = query.get("hub.verify_token", "").encode()

@@ -37,3 +37,12 @@ def upgrade() -> None:
     )
     op.create_index("callouts_due", "callouts", ["due_at"])
     op.create_index("callouts_conversation", "callouts", ["conversation_id"])
+    op.create_table(
+        "api_requests",
+        sa.Column("caller", sa.Text(), primary_key=True),
+        sa.Column("key", sa.Text(), primary_key=True),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("made", sa.Text()),
+        sa.Column("created_at", sa.Double(), nullable=False),
+    )
+    op.create_index("api_requests_age", "api_requests", ["created_at"])

@@ -1,6 +1,5 @@
 """The lists of tools, bots, integrations and channels, and each one's form."""
 
-
 from flask import abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 

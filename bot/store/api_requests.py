@@ -1,0 +1,69 @@
+"""The `Idempotency-Key`s that the API has seen, each with the ids of what its request made."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import (
+    Column,
+    Connection,
+    Double,
+    Index,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    select,
+    update,
+)
+
+from bot.store.prepared import Prepared, given
+from bot.store.tables import Json, metadata
+
+REMEMBERED_SECONDS = 7 * 24 * 3600
+
+# It holds nothing of a customer's, and outlives their erasure so that no retry repeats a write.
+api_requests = Table(
+    "api_requests",
+    metadata,
+    Column("caller", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("made", Json),
+    Column("created_at", Double, nullable=False),
+    Index("api_requests_age", "created_at"),
+)
+r = api_requests.c
+_SAME = (r.caller == bindparam("who")) & (r.key == bindparam("which"))
+_RESERVE = Prepared(
+    lambda insert: (
+        insert(api_requests)
+        .values(given(api_requests, "caller", "key", "fingerprint", "created_at"))
+        .on_conflict_do_nothing()
+        .returning(r.key)
+    )
+)
+_FILL = Prepared(update(api_requests).where(_SAME).values(given(api_requests, "made")))
+_GET = Prepared(select(r.fingerprint, r.made).where(_SAME))
+
+
+class KeyReused(Exception):
+    """The key came before with another request."""
+
+
+def once(
+    db: Connection, caller: str, key: str, fingerprint: str, effect: Callable[[Connection], Any]
+) -> Any:
+    """What `effect` returns, now or the first time. A twin request waits here for this commit."""
+    if _RESERVE.first(db, caller=caller, key=key, fingerprint=fingerprint, created_at=time.time()):
+        made = effect(db)
+        _FILL.run(db, who=caller, which=key, made=made)
+        return made
+    first = _GET.first(db, who=caller, which=key)
+    if first.fingerprint != fingerprint:
+        raise KeyReused
+    return first.made
+
+
+def forget_old(db: Connection) -> None:
+    db.execute(delete(api_requests).where(r.created_at < time.time() - REMEMBERED_SECONDS))

@@ -1,0 +1,197 @@
+"""Running a tool for another system: with a customer who gets the reply, or unattended."""
+
+import time
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from flask import abort, g
+from msgspec import Meta, Struct
+
+from bot.channels.base import Channel
+from bot.channels.events import Sender
+from bot.conversation import contacts, orders
+from bot.conversation.chats import Chat
+from bot.conversation.orders import Order
+from bot.definition.parameters import WrongValues
+from bot.definition.steps import Step
+from bot.store import api_keys, audit, conversations, listings, messages
+from bot.store.database import Connection
+from bot.tools import outcomes
+from bot.tools.access import Access
+from bot.tools.run import Run
+from bot.web.api.chat import bot_named, bots
+from bot.web.api.frame import Refusal, api, fingerprint, invalid, once, operation, services
+from bot.web.api.shapes import MAX_PAGE, Given, Id, Message, Name, Phone, Wait, digits, message_of
+
+Finder = Callable[[Connection], Any]
+Outcome = Literal["pending", "done", "refused", "failed", "unknown", "incomplete"]
+
+
+class Customer(Given):
+    """Give `phone` or `conversation_id`."""
+
+    phone: Phone | None = None
+    channel: Annotated[Name, Meta(description="By default, where they last wrote.")] | None = None
+    conversation_id: Id | None = None
+    verified: Annotated[bool, Meta(description="You answer for who they are.")] = False
+    deliver: Annotated[bool, Meta(description="They get the reply.")] = True
+
+
+class Running(Given):
+    parameters: dict[str, Any] = {}
+    customer: Customer | None = None
+    bot: Annotated[Name, Meta(description="With no customer, whose locale to use.")] | None = None
+
+
+class Ran(Struct):
+    id: int
+    tool: str
+    conversation_id: int
+    pending: bool
+    outcome: Outcome
+    detail: str | None = None
+    result: Any = None
+    reply: list[str] = []
+    messages: list[Message] = []
+
+
+@operation("POST", "/tools/<name>/run", "tools")
+def run_tool(name: str, body: Running, query: Wait) -> Ran:
+    """Run a tool and its chain. The call is the consent to its writes."""
+    release, person = services().catalog.live(), api_keys.actor(g.key)
+    if name not in g.key.tools:
+        abort(403, "This key does not name that tool.")
+    if name not in release.steps:
+        abort(404, "There is no such tool.")
+    run, customer = _new_run(release.steps[name], body.parameters), body.customer
+    find = _conversation_of(customer, body) if customer else _unattended(run, body)
+    # Not the customer's own access: the account pinned in their chat may be another one.
+    order = Order(release.version, run, consents=True, access=Access())
+    if customer:
+        order.deliver, order.vouches = customer.deliver, customer.verified
+
+    def place(db: Connection) -> list[int]:
+        conversation = find(db)
+        order_id = orders.place(db, conversation, order, person)
+        where = {"version": release.version, "conversation_id": conversation.id}
+        audit.record(db, person, "tool.run", name, **where, message=order_id, vouched=order.vouches)
+        return [conversation.id, order_id]
+
+    conversation_id, order_id = once(place)
+    api().waiting.until_idle(conversation_id, query.wait)
+    return services().database.read(_ran, order_id, person)
+
+
+@operation("GET", "/runs/<int:run_id>", "tools")
+def get_run(run_id: int) -> Ran:
+    """How one of this key's runs stands."""
+    return services().database.read(_ran, run_id, api_keys.actor(g.key))
+
+
+def _new_run(step: Step, values: dict[str, Any]) -> Run:
+    try:
+        run = orders.new_run(services().vault, step, values)
+    except WrongValues as error:
+        name, reason = next(iter(error.reasons.items()))
+        raise invalid(f"parameters.{name}", f"It {reason}.") from None
+    for name, parameter in step.parameters.items():
+        if parameter.required and name not in run.inputs and name not in run.sealed:
+            raise invalid(f"parameters.{name}", "It is required.")
+    return run
+
+
+def _unattended(run: Run, body: Running) -> Finder:
+    """Each tool and set of values has a conversation, so an unknown write blocks only its twin."""
+    secrets = {name: services().vault.unseal(sealed) for name, sealed in run.sealed.items()}
+    digest = fingerprint(run.inputs | secrets, secret=bool(secrets))[:32]
+    return _apart(f"{run.tool}:{digest}", None, body)
+
+
+def _apart(name: str, phone: str | None, body: Running) -> Finder:
+    """A conversation in which nobody talks, and which no list shows."""
+    bot = bot_named(body.bot or next(iter(bots()), None))
+    return Chat(services(), bot, f"run:{name}", phone).opened
+
+
+def _conversation_of(customer: Customer, body: Running) -> Finder:
+    if bool(customer.phone) == (customer.conversation_id is not None):
+        raise invalid("customer.phone", "Give either a phone or a conversation_id.")
+    channels = services().channels()
+    if customer.phone:
+        defined = services().catalog.live().definition.channels
+        if customer.channel and customer.channel not in defined:
+            raise invalid("customer.channel", f"Name one of: {', '.join(defined)}.")
+        among = {name: channels[name] for name in defined if customer.channel in (name, None)}
+        phone = digits(customer.phone)
+        # Made here, since the transaction may run in another request's thread.
+        apart = None if customer.deliver else _apart(f"+{phone}", phone, body)
+
+        def by_phone(db: Connection) -> Any:
+            found = _last_heard(db, phone, among)
+            return found or (apart(db) if apart else _first_contact(db, phone, among))
+
+        return by_phone
+
+    def by_id(db: Connection) -> Any:
+        found = listings.customers(db, customer.conversation_id or 0)
+        if not found or found.channel not in channels:
+            raise invalid("customer.conversation_id", "There is no such conversation.")
+        return found
+
+    return by_id
+
+
+def _last_heard(db: Connection, phone: str, channels: dict[str, Channel[Any]]) -> Any:
+    spellings = contacts.spellings(phone)
+    known = [one for name in channels for one in conversations.known_as(db, name, "", *spellings)]
+    return max(known, key=lambda one: (one.inbound_at, one.id), default=None)
+
+
+def _first_contact(db: Connection, phone: str, channels: dict[str, Channel[Any]]) -> Any:
+    able = [name for name, channel in channels.items() if channel.writes_first]
+    if len(able) > 1:
+        raise invalid("customer.channel", f"They have not written. Name one of: {', '.join(able)}.")
+    if not able:
+        raise Refusal(409, "unreachable", "They have not written, and no channel can write first.")
+    return contacts.find_or_open(db, able[0], Sender(None, phone), time.time())
+
+
+def _ran(db: Connection, order_id: int, person: str) -> Ran:
+    row = messages.get(db, order_id)
+    if not row or (row.kind, row.person) != (orders.KIND, person):
+        abort(404, "There is no such run.")
+    order = orders.order_of(row)
+    ran = Ran(row.id, row.text, row.conversation_id, row.due_at is not None, "pending")
+    if ran.pending:
+        return ran
+    ran.outcome, ran.detail = _verdict(order.outcome)
+    if isinstance(done := order.outcome, outcomes.Done):
+        ran.result, ran.reply = done.result, [bubble.text for bubble in done.reply]
+        later = (
+            listings.timeline(db, row.conversation_id, row.id, MAX_PAGE) if order.deliver else []
+        )
+        ran.messages = [message_of(one) for one in later if one.turn_id == row.turn_id]
+    return ran
+
+
+def _verdict(outcome: outcomes.Outcome | None) -> tuple[Outcome, str | None]:
+    match outcome:
+        case outcomes.Done():
+            return "done", outcome.reply_error
+        case outcomes.Refused():
+            return "refused", outcome.text
+        case outcomes.Declined():
+            return "refused", outcome.why
+        case outcomes.Failed():
+            return "failed", f"{outcome.tool}: {outcome.reason}"
+        case outcomes.Unknown():
+            return "unknown", f"{outcome.tool} may or may not be done. A person must settle it."
+        case outcomes.NeedsLevel():
+            return "incomplete", f"{outcome.tool} needs `customer.verified`."
+        case outcomes.NeedsPhone():
+            return "incomplete", f"{outcome.tool} needs a customer with a phone."
+        case outcomes.NeedsChoice():
+            return "incomplete", f"{outcome.tool} found several: {'; '.join(outcome.labels)}"
+        case None:
+            return "unknown", "The run kept crashing. It is among the dead letters."
+    return "incomplete", f"{outcome.tool} needs an answer from the customer."
