@@ -1,5 +1,6 @@
 """YAML in and out. A scalar is a number only if it would be written back digit for digit."""
 
+import io
 import re
 from decimal import Decimal
 from typing import Any
@@ -20,6 +21,12 @@ _TOO_MANY = f"The file expands to more than {MAX_VALUES:,} values."
 _QUOTE_IT = 'Put quotes around a value that starts with a placeholder: "{{name}}".'
 
 
+class _Chunks(io.StringIO):
+    def read(self, size: int | None = -1) -> str:
+        """In Python, so that other threads get a turn while libyaml reads a long text."""
+        return super().read(size)
+
+
 class Document:
     """Plain data, and the line on which each part of it stands."""
 
@@ -30,7 +37,7 @@ class Document:
             raise WrongDefinition([Mistake((), TOO_LARGE)])
         try:
             _measure(text)
-            root = yaml.compose(text, yaml.CBaseLoader)
+            root = yaml.compose(_Chunks(text), yaml.CBaseLoader)
         except (YAMLError, UnicodeError) as error:
             raise WrongDefinition([_syntax_mistake(error, text)]) from None
         self.data: Any = None if root is None else self._read(root, ())

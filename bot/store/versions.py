@@ -3,13 +3,16 @@
 import time
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select, text
+from sqlalchemy import Connection, Index, func, insert, select, text
 
 from bot.store.tables import secrets, versions
 
 v = versions.c
+# Every process asks each second, and without this would read past each draft's document.
+Index("versions_source", v.source, v.id)
+_PUBLISHED = v.source.in_(("file", "console"))
 _STAMP = select(
-    select(func.max(v.id)).where(v.source != "draft").scalar_subquery(),
+    select(func.max(v.id)).where(_PUBLISHED).scalar_subquery(),
     select(func.max(secrets.c.updated_at)).scalar_subquery(),
     select(func.count()).select_from(secrets).scalar_subquery(),
 )
@@ -26,13 +29,13 @@ def get(db: Connection, number: int) -> Any:
 
 def newest(db: Connection, source: str | None = None) -> Any:
     """The live version, or the last that came from `source`."""
-    wanted = v.source == source if source else v.source != "draft"
-    return db.execute(select(versions).where(wanted).order_by(v.id.desc()).limit(1)).first()
+    last = select(func.max(v.id)).where(v.source == source if source else _PUBLISHED)
+    return get(db, db.scalar(last) or 0)
 
 
 def published(db: Connection, count: int, before: int | None = None) -> list[Any]:
     """Newest first, without their documents."""
-    query = select(v.id, v.source, v.author, v.created_at).where(v.source != "draft")
+    query = select(v.id, v.source, v.author, v.created_at).where(_PUBLISHED)
     query = query.where(v.id < before) if before else query
     return list(db.execute(query.order_by(v.id.desc()).limit(count)))
 

@@ -1,9 +1,11 @@
+import contextlib
 import io
 from pathlib import Path
 
 from bot.definition import loading
 from bot.definition.publishing import publish
 from bot.store import versions
+from tests.support.deployment import Deployment
 from tests.support.studio import Editor
 from tests.support.world import Answer
 
@@ -157,3 +159,21 @@ def test_a_channel_shows_its_webhook_and_checks_its_connection(editor, world):
         "bot": "soporte",
         "bot_token": "{{TG_BOT_TOKEN}}",
     }
+
+
+def test_from_nothing_to_a_published_bot(world, tmp_path, database_url):
+    with contextlib.closing(Deployment(world, tmp_path, database_url)) as talcual:
+        editor = Editor(talcual)
+        for path in ("", "/bots", "/integrations", "/channels", "/secrets", "/teach", "/versions"):
+            assert editor.open(path).status == 200
+        world.route("/deuda", {"total": "12.50"})
+        text = f"curl {world.url}/deuda -H 'X-Api-Key: the-vendors-key'"
+        page = editor.open("/import").press("Continuar", {"text": text}).press("Añadir al borrador")
+        typed = {"entry.reply": "Debes {{total}}", "entry.direct": "true"}
+        url = page.ask("test", typed | {"phone": ""})["url"]
+        talcual.settle()
+        assert editor.client.get(url).json["bubbles"] == ["Debes 12.50"]
+        page.save(typed)
+        editor.open("/bots/_new").save({"name": "cobros", "entry.tools": "get_deuda"})
+        assert "publicada" in editor.publish().text
+        assert talcual.services.catalog.live().definition.bots["cobros"].tools == ["get_deuda"]

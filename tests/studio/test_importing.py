@@ -86,6 +86,12 @@ def test_forms_queries_and_passwords():
     }
 
 
+def test_a_business_s_own_data_is_not_taken_for_a_credential():
+    body = '{"pass": "gold", "signature": "El equipo", "page_token": "abcdefgh123", "rate": 1e-7}'
+    tool, secrets, _ = tool_of(f"curl 'https://a.example?key=plan&secret=false' -d '{body}'")
+    assert (tool["request"]["body"], secrets) == (body, {})
+
+
 def test_what_a_command_loses_is_named():
     notes = tool_of(
         "curl -k --proxy p:1 https://a.example -F f=@a.pdf -F a=1 -H 'Idempotency-Key: 1'"
@@ -117,12 +123,12 @@ def test_openapi_operations_become_tools(text):
     assert payment["request"]["body"] == {
         "amount": "{{amount}}",
         "payer": {"name": "{{payer_name}}"},
+        "refund_of": "{{refund_of}}",
+        "invoices": "{{invoices}}",
     }
+    assert payment["parameters"]["invoices"] == {"type": "list", "items": {"type": "integer"}}
     assert payment["parameters"]["amount"]["enum"] == [Decimal("100.50"), 200]
-    assert all(
-        word in str(imported.notes)
-        for word in ("HEAD", "visit", "receipt", "refund_of", "maxLength")
-    )
+    assert all(word in str(imported.notes) for word in ("HEAD", "visit", "receipt", "maxLength"))
 
 
 odd = st.recursive(

@@ -13,7 +13,8 @@ from bot.definition.importing import shell
 from bot.definition.importing.imported import METHODS, Imported, literal, name_for, refusal, slot
 from bot.definition.tool_checks import MANAGED_HEADERS
 
-MAX_COMMANDS = 1000
+MAX_CHARACTERS = 1_000_000
+MAX_COMMANDS = MAX_WORDS = 1000
 SHORT = {"X": "request", "H": "header", "d": "data", "u": "user", "b": "cookie", "F": "form"}
 SHORT |= {"A": "user-agent", "e": "referer", "m": "max-time", "G": "get", "I": "head"}
 SHORT |= {"k": "insecure", "o": "output", "w": "write-out", "x": "proxy", "T": "upload-file"}
@@ -43,17 +44,21 @@ _STAND_IN = re.compile(r"<.*>|\[.*\]|\{.*\}|(your|tu|my)[-_ ].*|x{4,}|[*•]{4,}
 
 
 def read(text: str) -> Imported:
+    if len(text) > MAX_CHARACTERS:
+        raise refusal("These cURL commands are over the limit of 1 MB. Import them in parts.")
     imported = Imported()
     for words in shell.commands(text):
         words = words[1:] if words[0] in ("$", ">") else words
         if len(imported.tools) > MAX_COMMANDS:
             raise refusal(f"This has over {MAX_COMMANDS:,} commands. Import it in parts.")
+        if len(words) > MAX_WORDS:
+            raise refusal(f"A command has over {MAX_WORDS:,} words. Check its quotes.")
         if words and words[0].lower() in ("curl", "curl.exe"):
             _Command(imported, words[1:]).add()
         elif words and words[0].startswith("-"):
             raise refusal("A line starts with an option. End the line before it with \\ (or ^).")
         elif words:
-            imported.note("", f"`{re.split(r'[^a-zA-Z]', words[0])[0]}` is not cURL: left out.")
+            imported.note("", "What is not a cURL command was left out.")
     if not imported.tools:
         raise refusal("There is no cURL command here. In the browser, use Copy as cURL.")
     document = imported.document()
@@ -227,6 +232,8 @@ class _Command:
             return {name: self._data(item, name, depth + 1) for name, item in data.items()}
         if isinstance(data, list):
             return [self._data(item, key, depth + 1) for item in data]
+        if isinstance(data, Decimal) and "E" in str(data):
+            raise jsontext.NotJson  # YAML would write it otherwise, so the body stays text
         return self._text(data, key) if isinstance(data, str) else data
 
     def _text(self, text: str, place: str = "") -> str:

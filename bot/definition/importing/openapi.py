@@ -187,12 +187,19 @@ class _Operation:
             if text := self._value(name, schema, declared.get("description"), required):
                 self.places[place][name] = text
 
-    def _value(self, name: str, schema: Json, description: Any, required: bool) -> str | None:
+    def _value(
+        self, name: str, schema: Json, description: Any, required: bool, in_json: bool = False
+    ) -> str | None:
         self.schemas.spend(1 + len(listed(schema.get("enum"))))
         parameter, lost = parameter_of(schema, description, required)
-        if parameter is None or (len(self.parameters) >= MAX_PARAMETERS and not required):
+        is_full = len(self.parameters) >= MAX_PARAMETERS * (2 if required else 1)
+        if in_json and schema.get("type") in ("array", "object") and not is_full:
+            shape = self.schemas.structure(schema)
+            common = parameter_of({}, schema.get("description"), required)[0]
+            parameter = shape and shape | (common or {})
+        if parameter is None or is_full:
             need = "Required, but left out" if required else "Left out"
-            why = "as lists, objects or files" if parameter is None else "as too many"
+            why = "as too many" if is_full else "as files, alternatives or nested values"
             self._lose(f"{need} {why}", name)
             return None
         for rule in lost:
@@ -215,19 +222,20 @@ class _Operation:
         if schema.get("oneOf") or schema.get("anyOf"):
             self._lose("Only the common fields were taken of", "the body's alternatives")
         if kind == FORM:
-            return {"form": self._fields(schema, "", MAX_NESTING)}
+            return {"form": self._fields(schema, "", MAX_NESTING, in_json=False)}
         return {"body": self._fields(schema, "", 0)}
 
-    def _fields(self, schema: Json, prefix: str, depth: int) -> Json:
+    def _fields(self, schema: Json, prefix: str, depth: int, in_json: bool = True) -> Json:
         fields: Json = {}
         needed = set(schema["required"])
         for key, node in schema["properties"].items():
             inner = self.schemas.flat(node)
             if inner.get("readOnly") is True:
                 continue
-            # An optional object would be sent empty when none of its fields is given.
-            if inner.get("properties") and key in needed and depth < MAX_NESTING:
+            # An optional object stays whole, or it would be sent empty when none of it is given.
+            has_room = depth < MAX_NESTING and len(self.parameters) < MAX_PARAMETERS
+            if inner.get("properties") and key in needed and has_room:
                 fields[key] = self._fields(inner, f"{prefix}{key}.", depth + 1)
-            elif text := self._value(prefix + key, inner, None, key in needed):
+            elif text := self._value(prefix + key, inner, None, key in needed, in_json):
                 fields[key] = text
         return fields

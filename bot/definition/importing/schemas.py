@@ -74,6 +74,25 @@ class Schemas:
         merged["type"] = next((str(kind) for kind in kinds if kind not in ("null", None)), implied)
         return merged
 
+    def structure(self, schema: Json, is_inner: bool = False) -> Json | None:
+        """A list or an object as one parameter. Within an object's keys, any shape will do."""
+        if schema.get("type") == "array":
+            item = self.flat(schema.get("items"))
+            is_nested = item.get("type") == "array"
+            inner = {"type": "any"} if is_nested else self.structure(item, is_inner)
+            return None if inner is None else {"type": "list"} | ({"items": inner} if inner else {})
+        if schema.get("type") != "object":
+            self.spend(len(listed(schema.get("enum"))))
+            return parameter_of(schema, None, False)[0]
+        keys = {} if is_inner else schema["properties"]
+        properties, needed = {}, set(schema["required"]) if keys else set()
+        for key, node in keys.items():
+            if (part := self.flat(node)).get("readOnly") is not True:
+                shape = self.structure(part, is_inner=True)
+                shape = {"type": "any"} if shape is None else shape
+                properties[key] = shape | ({"required": True} if key in needed else {})
+        return {"type": "object"} | ({"properties": properties} if properties else {})
+
 
 def parameter_of(schema: Json, description: Any, required: bool) -> tuple[Json | None, list[str]]:
     """None if no single value can stand for it; then the rules that had to be left out."""

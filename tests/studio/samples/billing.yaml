@@ -44,3 +44,4 @@ components:
             payer: {required: [name], properties: {name: {type: string, maxLength: 40}}}
             receipt: {type: string, format: binary}
             refund_of: {$ref: "#/components/schemas/Payment"}
+            invoices: {type: array, items: {type: integer}}

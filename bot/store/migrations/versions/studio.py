@@ -19,3 +19,4 @@ def upgrade() -> None:
         sa.Column("updated_at", sa.Double, nullable=False),
     )
     op.create_index("draft_changes_entry", "draft_changes", ["section", "name"], unique=True)
+    op.create_index("versions_source", "versions", ["source", "id"])

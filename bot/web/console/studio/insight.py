@@ -51,7 +51,7 @@ def insight(name: str) -> ResponseReturnValue:
         step = steps_of(loading.parsed(drafts.document_of(part))).get(editing.name)
     except ValidationError:
         step = None
-    if not step:
+    if not step or not isinstance(editing.form.value, dict):
         return answer({"mistakes": mistakes})
     html = render_template(
         "studio/insight.html",

@@ -1,6 +1,13 @@
 // What the studio's pages share: filters, rows of a form, totals, and not losing what was typed.
 import { call } from "/console/static/console.js";
 
+const OAUTH = ["client_id", "client_secret", "client_auth", "token_url", "scopes", "params"];
+const AUTH_FIELDS = {
+  api_key: ["key", "header", "query"],
+  basic: ["username", "password"],
+  client_credentials: OAUTH,
+  authorization_code: [...OAUTH, "authorize_url", "per_person"],
+};
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const guarded = document.querySelector("[data-guarded]");
 const changed = (node) => node.dispatchEvent(new Event("input", { bubbles: true }));
@@ -19,6 +26,14 @@ export function addRow(rows, name = "") {
 
 export function unfoldMistakes() {
   for (const fold of all("details:has(.mistakes > *)")) fold.open = true;
+}
+
+function showAuthFields() {
+  const own = AUTH_FIELDS[document.getElementById("entry.auth.type")?.value];
+  for (const key of own ? Object.values(AUTH_FIELDS).flat() : []) {
+    const field = document.getElementById(`entry.auth.${key}`).closest(".field");
+    field.hidden = !own.includes(key) && !field.querySelector(".mistakes > *");
+  }
 }
 
 function showTotal() {
@@ -47,6 +62,7 @@ document.addEventListener("input", ({ target }) => {
   } else if (guarded?.contains(target)) {
     guarded.dataset.guarded = "changed";
     showTotal();
+    showAuthFields();
   }
 });
 
@@ -71,5 +87,6 @@ document.addEventListener("submit", async (event) => {
 
 addEventListener("beforeunload", (event) => guarded?.dataset.guarded && event.preventDefault());
 showTotal();
+showAuthFields();
 unfoldMistakes();
 document.querySelector("[aria-invalid=true]")?.focus();
