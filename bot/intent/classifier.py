@@ -1,15 +1,17 @@
 """Scores a phrase on the arrays that training exports."""
 
+import functools
 import io
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from bot.intent.certainty import Vocabulary
 from bot.intent.features import features
 
 NEIGHBOURS = 3
-LONG_WORDS, FEW_PHRASES, MANY_GROUPS = 15, 5, 40  # the range that `certainty` was fitted on
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +23,8 @@ class Verdict:
 
 
 class Classifier:
-    def __init__(self, trained: bytes) -> None:
+    def __init__(self, trained: bytes, groups: Sequence[Sequence[str]]) -> None:
+        self._vocabulary = functools.cache(lambda group: Vocabulary(groups[group]))
         with np.load(io.BytesIO(trained), allow_pickle=False) as arrays:
             self._hashes, self._rarity = arrays["hashes"], arrays["rarity"]
             self._starts, self._rows = arrays["starts"], arrays["rows"]
@@ -39,24 +42,15 @@ class Classifier:
         members = [likeness[bounds[group] : bounds[group + 1]] for group in ranking]
         best = ranking[0]
         others = np.concatenate((likeness[: bounds[best]], likeness[bounds[best + 1] :]))
-        # A logistic fit over public intent data, rounded. The sizes keep its precision level
-        # from 1 tool to many, and from a few examples to many.
-        certainty = (
-            1.1
-            + 2.8 * scores[best]
-            - 1.7 * max(scores[group] for group in (*ranking[1:2], -1))
-            + 3.3 * members[0].max()
-            - 3.8 * np.partition(others, -NEIGHBOURS)[-NEIGHBOURS:].mean()
-            + 0.7 * math.log(1 + min(len(phrase.split()), LONG_WORDS))
-            - 0.6 * math.log(min(groups, MANY_GROUPS))
-            - 0.35 * math.log(max(len(members[0]), FEW_PHRASES))
+        nearest = np.argsort(-members[0])[:NEIGHBOURS]
+        evidence = self._vocabulary(best).weigh(
+            phrase,
+            (scores[best], max(scores[group] for group in (*ranking[1:2], -1))),
+            (members[0][nearest].mean(), np.partition(others, -NEIGHBOURS)[-NEIGHBOURS:].mean()),
+            groups - 1,
         )
-        return Verdict(
-            ranking,
-            float(certainty),
-            [float(group.max()) for group in members],
-            np.argsort(-members[0])[:NEIGHBOURS].tolist(),
-        )
+        closest = [float(group.max()) for group in members]
+        return Verdict(ranking, float(evidence.certainty), closest, nearest.tolist())
 
     def _products(self, found: dict[int, float]) -> np.ndarray:
         hashes = np.fromiter(found, np.uint32)

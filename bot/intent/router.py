@@ -17,7 +17,7 @@ from bot.intent.wording import plain
 if TYPE_CHECKING:
     from bot.intent.classifier import Classifier
 
-SURE, LIKELY = 2.8, 1.0  # certainties
+SURE, LIKELY = 3.0, 1.0  # certainties
 NEAR, CONFUSABLE = 0.25, 0.85  # likenesses
 MAX_CHARACTERS = 500
 MAX_CLAUSES = 6

@@ -56,7 +56,7 @@ class Training:
 
     def _run(self) -> None:
         try:
-            self._classifier = _classifier(json.dumps(self._groups).encode())
+            self._classifier = _classifier(self._groups)
         except Exception:
             log.exception("the router could not be trained; only exact examples are recognised")
             self._next_try = time.monotonic() + RETRY_SECONDS
@@ -70,13 +70,14 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "talcual" / "routers"
 
 
-def _classifier(phrases: bytes) -> "Classifier":
+def _classifier(groups: Groups) -> "Classifier":
     from bot.intent.classifier import Classifier  # numpy, which only a process that routes needs
 
+    phrases = json.dumps(groups).encode()
     sources = b"".join((HERE / name).read_bytes() for name in TRAINER_SOURCES)
     name = f"{hashlib.sha256(sources + phrases).hexdigest()}.npz"
     with contextlib.suppress(Exception):  # missing or damaged, it is made again
-        return Classifier((cache_folder() / name).read_bytes())
+        return Classifier((cache_folder() / name).read_bytes(), groups)
     with _trainers:
         done = subprocess.run(
             TRAINER,
@@ -90,7 +91,7 @@ def _classifier(phrases: bytes) -> "Classifier":
         raise ChildProcessError(f"{done.returncode}: {done.stderr.decode(errors='replace')[-500:]}")
     with contextlib.suppress(OSError, RuntimeError):  # no home, or a read-only one
         _keep(cache_folder(), name, done.stdout)
-    return Classifier(done.stdout)
+    return Classifier(done.stdout, groups)
 
 
 def _keep(folder: Path, name: str, trained: bytes) -> None:

@@ -104,7 +104,7 @@ def test_near_matches_come_best_first_and_only_if_near(demo):
 
 def test_one_tool_with_two_examples():
     router = router_for({"saldo": ["cuánto debo", "quiero saber mi saldo"]})
-    assert router.route("cuál es mi saldo") == Match("saldo", exact=False)
+    assert router.route("mi saldo") == router.route("kuanto devo") == Match("saldo", exact=False)
     assert not any(map(router.route, ["quiero saber la hora", "cuánto cuesta", "mi módem no va"]))
 
 
