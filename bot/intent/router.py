@@ -36,10 +36,12 @@ class Router:
         self._owners: dict[str, list[str]] = defaultdict(list)
         self._steps: list[Step] = []
         self._phrases: list[list[str]] = []
+        self._by_sound: dict[str, set[str]] = defaultdict(set)
         for step in steps:
             examples = step.tool.examples
             for spelling in {*map(plain, examples), *map(_core, examples)} - {""}:
                 self._owners[spelling].append(step.name)
+                self._by_sound[" ".join(spoken(spelling))].add(step.name)
             # A tool with no examples is never chosen, but keeps others from claiming its subject.
             written = [*examples, step.tool.title, "" if examples else step.tool.description]
             if phrases := sorted(set(map(_core, written)) - {""}):
@@ -70,10 +72,13 @@ class Router:
         """None unless it is sure."""
         if tools := self.owners_of(text):
             return Match(tools[0], exact=True) if len(tools) == 1 else None
-        classifier = self._training and self._training.classifier
-        if not classifier or len(text) > MAX_CHARACTERS:
+        if len(text) > MAX_CHARACTERS:
             return None
         phrase = _core(text)
+        if alike := self._by_sound.get(" ".join(spoken(phrase))):
+            return Match(min(alike), exact=False) if len(alike) == 1 else None
+        if not (classifier := self._training and self._training.classifier):
+            return None
         verdict = classifier.judge(phrase)
         group = verdict.ranking[0]
         step, examples = self._steps[group], self._phrases[group]

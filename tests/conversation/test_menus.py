@@ -51,10 +51,12 @@ def test_two_requests_in_two_messages_are_both_served(talcual):
     assert len(talcual.customer().say("saldo", "quiero pagar")) == 2
 
 
-def test_with_nothing_open_cancel_may_mean_the_business_own_cancelling(talcual):
+def test_with_nothing_open_cancel_may_mean_the_business_own_cancelling(talcual, world):
     ana = talcual.customer()
-    assert ana.say("cancelar") == [talcual.text("did_you_mean")]
-    assert ana.options[0] == "Cancelar el servicio"
+    (heard,) = ana.say("cancelar")
+    assert "Cancelar el servicio" in heard + "".join(ana.options) and not world.hits(
+        "/cancellation"
+    )
 
 
 def test_with_no_account_to_leave_switching_is_for_the_model(deploy):

@@ -126,6 +126,7 @@ def test_an_example_of_two_tools_starts_neither_and_offers_both():
 def test_it_trains_once_in_the_background_and_again_only_if_the_cache_is_damaged(cold, tmp_path):
     router = router_for(SHOP, wait=False)
     assert not router.is_ready and router.route("When do you open?") == Match("hours", exact=True)
+    assert router.route("when do u open") == Match("hours", exact=False)
     until(lambda: router.is_ready, 120)
     trained.training_of.cache_clear()  # as in a new process
     renamed = {name.upper(): phrases[::-1] for name, phrases in SHOP.items()}
