@@ -19,6 +19,9 @@ MAX_DIGITS = 100
 EXACT = decimal.Context(prec=3 * MAX_DIGITS, rounding=decimal.ROUND_HALF_UP)
 # Unix times above this are in milliseconds; in seconds it is the year 5138.
 MILLISECONDS_FROM = 10**11
+# Below this it would be before March 1973, and is rather a 0, a day or a YYMMDD.
+SECONDS_FROM = 10**8
+DATE_STYLES = ("short", "medium", "long", "full")
 _PLAIN = re.compile(r"[-+]?([0-9]+(\.[0-9]+)?|\.[0-9]+)")
 # Grouped forms that have only one reading. "1,250" has two, so it is not among them.
 _POINT_DECIMAL = re.compile(r"-?[0-9]{1,3}((,[0-9]{3})+\.[0-9]+|(,[0-9]{3}){2,})")
@@ -94,18 +97,27 @@ def day(place: Place, value: Any, style: str = "long") -> str:
     moment = _moment(value)
     if moment.tzinfo:
         moment = moment.astimezone(place.zone)
-    if style in ("short", "medium", "long", "full"):
+    if style in DATE_STYLES:
         return dates.format_date(moment, style, place.locale)
     return dates.format_datetime(moment, style, locale=place.locale)
+
+
+def is_wrong_style(style: str) -> bool:
+    """In CLDR, DD is the day of the year, YYYY the week's year and mm the minutes."""
+    fields = re.sub("'[^']*'", "", style)
+    minutes_for_month = "m" in fields and not re.search("[HhKks]", fields)
+    strange = re.search(r"%|[^\W\dyMLdEHhKkmsSaBzZvVxXQwT]", fields)
+    return style not in DATE_STYLES and bool(strange or minutes_for_month)
 
 
 def _moment(value: Any) -> datetime:
     if isinstance(value, date):
         value = value.isoformat()
     text = str(value).strip()
-    if _PLAIN.fullmatch(text) and len(text) != len("YYYYMMDD"):
-        seconds = float(text)
-        return datetime.fromtimestamp(seconds / (1000 if seconds > MILLISECONDS_FROM else 1), UTC)
+    if re.fullmatch("[0-9]{14}", text):
+        text = f"{text[:8]}T{text[8:]}"
+    elif _PLAIN.fullmatch(text) and (size := abs(float(text))) >= SECONDS_FROM:
+        return datetime.fromtimestamp(float(text) / (1000 if size > MILLISECONDS_FROM else 1), UTC)
     try:
         return datetime.fromisoformat(text)
     except ValueError:

@@ -17,7 +17,7 @@ class Redactor:
     def __init__(self, values: Iterable[str]) -> None:
         self.values = {value for value in values if len(value) >= SHORTEST}
         patterns = [
-            re.escape(form) if len(value) >= DISTINCTIVE_LENGTH else _alone(form)
+            _whole(form) if len(value) >= DISTINCTIVE_LENGTH else _alone(form)
             for value in sorted(self.values, key=len, reverse=True)
             for form in _forms(value)
         ]
@@ -41,6 +41,11 @@ class Redactor:
 def _forms(value: str) -> list[str]:
     encoded = base64.b64encode(value.encode()).decode()
     return list(dict.fromkeys((value, quote(value, safe=""), quote_plus(value), encoded)))
+
+
+def _whole(text: str) -> str:
+    """A payment reference often has the customer's or the merchant's number among its digits."""
+    return rf"(?<!\d){text}(?!\d)" if text.isdecimal() else re.escape(text)
 
 
 def _alone(text: str) -> str:

@@ -1,6 +1,7 @@
 """The Jinja that templates get: plain data, exact arithmetic, a few filters and bounded loops."""
 
 import base64
+import functools
 import importlib
 import re
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
-from bot.definition import formats, phones
+from bot.definition import comparing, formats, phones
 
 PLACE = "_place"
 MAX_LOOPS = 100_000
@@ -23,6 +24,7 @@ loops_left: ContextVar[int] = ContextVar("loops_left")
 # These take text, so their input is held to the rules for printing.
 TEXT_FILTERS = {"capitalize", "lower", "replace", "string", "title", "trim", "truncate", "upper"}
 TEXT_FILTERS |= {"e164", "national", "legacy", "base64", "digits"}
+VALUE_FILTERS = {"_text", "date", "decimal", "money", "number", "round"}
 DATA_FILTERS = {"abs", "count", "d", "default", "first", "items", "last", "length", "list", "map"}
 DATA_FILTERS |= {"max", "min", "reject", "rejectattr", "reverse", "select", "selectattr", "sort"}
 DATA_FILTERS |= {"sum", "unique", "groupby", "dictsort"}
@@ -114,6 +116,18 @@ def _on_first_use(module: str, name: str) -> Callable[..., Any]:
     return apply
 
 
+def _unless_omitted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A parameter that was not given is still not given after a filter."""
+    at = int(hasattr(function, "jinja_pass_arg"))
+
+    @functools.wraps(function)
+    def apply(*arguments: Any, **named: Any) -> Any:
+        value = arguments[at]
+        return value if isinstance(value, Omitted) else function(*arguments, **named)
+
+    return apply
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset({"+", "-", "*", "/", "//", "%", "**"})
 
@@ -178,7 +192,13 @@ environment.filters = {
     "_text": as_text,
     "_counted": _counted,
     "_method": _method,
+    "_compared": comparing.compared,
+    **{name: comparing.by_value(name) for name in ("sort", "min", "max")},
 }
+environment.filters |= {
+    name: _unless_omitted(environment.filters[name]) for name in TEXT_FILTERS | VALUE_FILTERS
+}
+environment.tests.update(comparing.TESTS, none=comparing.is_null, null=comparing.is_null)
 
 
 def _through(name: str, node: nodes.Node, *arguments: nodes.Node) -> nodes.Filter:
@@ -199,6 +219,21 @@ class Tightener(NodeTransformer):
         if isinstance(node.value, float):
             return _through("decimal", nodes.Const(f"{Decimal(repr(node.value)):f}", lineno=1))
         return node
+
+    def visit_Name(self, node: nodes.Name) -> nodes.Node:
+        is_null = (node.name, node.ctx) == ("null", "load")
+        return nodes.Const(None, lineno=node.lineno) if is_null else node
+
+    def visit_Compare(self, node: nodes.Compare) -> nodes.Node:
+        self.generic_visit(node)
+        rest = [part for one in node.ops for part in (nodes.Const(one.op), one.expr)]
+        return _through("_compared", node.expr, *rest)
+
+    def visit_Test(self, node: nodes.Test) -> nodes.Node:
+        if node.name not in environment.tests:
+            remedy = "use defined, none, or the value alone"
+            raise TemplateSyntaxError(f"there is no test {node.name}; {remedy}", node.lineno)
+        return self.generic_visit(node)
 
     def visit_For(self, node: nodes.For) -> nodes.Node:
         self.generic_visit(node)
@@ -228,6 +263,10 @@ class Tightener(NodeTransformer):
         if node.name not in environment.filters:
             known = ", ".join(sorted(name for name in environment.filters if name[0] != "_"))
             raise TemplateSyntaxError(f"there is no filter {node.name}; use {known}", node.lineno)
+        styles = [*node.args, *(one.value for one in node.kwargs)] if node.name == "date" else []
+        if any(formats.is_wrong_style(str(getattr(one, "value", ""))) for one in styles):
+            remedy = "write a date as dd/MM/yyyy HH:mm, with words in quotes: d 'de' MMMM"
+            raise TemplateSyntaxError(remedy, node.lineno)
         self.generic_visit(node)
         if node.name in TEXT_FILTERS and node.node:
             node.node = _through("_text", node.node)

@@ -75,12 +75,12 @@ class Template:
             raise TemplateError(f"the text is over {MAX_REPLY_CHARACTERS:,} characters")
         return text
 
-    def value(self, scope: Scope) -> Any:
-        """A lone placeholder keeps its type; anything else is text."""
+    def value(self, scope: Scope, blanks: bool = False) -> Any:
+        """A lone placeholder keeps its type; anything else is text, with `blanks` if allowed."""
         pieces = self.pieces(scope)
         if len(pieces) == 1 and isinstance(pieces[0], Placed):
             return as_data(pieces[0].value)
-        return joined(pieces)
+        return joined(given(pieces) if blanks else pieces)
 
 
 @functools.lru_cache(maxsize=20_000)
@@ -114,6 +114,11 @@ def printed(value: Any) -> str:
 
 def joined(pieces: list[str]) -> str:
     return "".join([printed(p.value) if isinstance(p, Placed) else p for p in pieces])
+
+
+def given(pieces: list[str]) -> list[str]:
+    """Without the parameters that were not given."""
+    return [p for p in pieces if not (isinstance(p, Placed) and isinstance(p.value, Omitted))]
 
 
 def as_data(value: Any) -> Any:

@@ -71,6 +71,12 @@ class ToolChecker:
                 yield Mistake((), "This tool does nothing. Give it a `request` or a `reply`.")
             elif tool.direct:
                 yield Mistake(("direct",), "A direct tool needs a `reply` to send. Add one.")
+        is_own_read = tool.request and not tool.uses and not tool.writes
+        if is_own_read and (tool.confirm or tool.approval == "agent"):
+            remedy = "A read runs with no approval. Say `effect: write`, or remove this."
+            yield Mistake(("confirm" if tool.confirm else "approval",), remedy)
+        if (tool.response_path or "").startswith("$."):
+            yield Mistake(("response_path",), "Write the path without $., such as data.results.0.")
         if tool.sends_code and tool.grants == "none":
             yield Mistake(("sends_code",), "Say what the right code gives, as `grants: verified`.")
         if tool.sends_code and tool.parameters:
@@ -109,7 +115,7 @@ class ToolChecker:
         chain = [*(definition.tools[one] for one in before), tool]
         required = {one for step in chain for one in step.requires}
         parameters = {key: one for step in chain for key, one in step.parameters.items()}
-        inputs = {*parameters, *map(placeholder, [*parameters, *tool.auto_parameters])}
+        inputs = set(map(placeholder, [*parameters, *tool.auto_parameters]))
         shared = {*RESERVED, *map(placeholder, required), *inputs} - {"result"}
         whole = self._incomplete.isdisjoint({name, *required}) and required <= set(definition.tools)
         hidden = dict.fromkeys(definition.secrets, "Secrets exist only in requests.")
@@ -118,10 +124,18 @@ class ToolChecker:
 
         def check(data: Any, path: Path, known: set[str] | None, **how: Any) -> Iterator[Mistake]:
             for where, text in templates_in(data, path):
-                yield from check_template(where, text, known if whole else None, inputs, **how)
+                if name := _with_hyphen(text, [*required, *parameters, *tool.auto_parameters]):
+                    yield Mistake(where, f"In a placeholder, write {name} as {placeholder(name)}.")
+                else:
+                    yield from check_template(where, text, known if whole else None, inputs, **how)
 
         sent = shared | set(definition.secrets) | ({"code"} if tool.sends_code else set())
-        yield from check(tool.auto_parameters, ("auto_parameters",), sent)
+        unfilled = dict.fromkeys(_spellings(tool.auto_parameters), "Move what this uses above it.")
+        for key, value in tool.auto_parameters.items():
+            barred = None if tool.uses else unfilled
+            yield from check(value, ("auto_parameters", key), sent, barred=barred)
+            for spelled in _spellings([key]):
+                unfilled.pop(spelled, None)
         for field in ("url", "headers", "body", "form"):
             yield from check(getattr(tool.request, field, None), ("request", field), sent)
         if tool.request and tool.request.pages:
@@ -141,9 +155,21 @@ class ToolChecker:
             yield from check(texts, ("reply", index), fields, barred=hidden)
         yield from check(tool.choose, ("choose",), None, barred=hidden)
         yield from check(tool.on_error, ("on_error",), None, barred=hidden)
-        yield from check(tool.error_when, ("error_when",), None, parse=expression)
+        unseen = {f"input.{one}": "error_when sees only the API's answer." for one in inputs}
+        yield from check(tool.error_when, ("error_when",), None, parse=expression, barred=unseen)
         if tool.response_path and not DOT_PATH.fullmatch(tool.response_path):
             yield from check(tool.response_path, ("response_path",), None, parse=expression)
+
+
+def _with_hyphen(text: str, names: Collection[str]) -> str | None:
+    """Jinja would read `buscar-cliente` as a subtraction."""
+    tags = " ".join(re.findall(r"\{[{%](.*?)[%}]\}", text, re.DOTALL))
+    bare = re.sub(r"'[^']*'|\"[^\"]*\"", "", tags)
+    return next((word for word in re.findall(r"\w+(?:-\w+)+", bare) if word in names), None)
+
+
+def _spellings(names: Collection[str]) -> list[str]:
+    return [prefix + placeholder(name) for name in names for prefix in ("", "input.")]
 
 
 def _take(taken: dict[str, str], path: Path, name: str, owner: str) -> Iterator[Mistake]:

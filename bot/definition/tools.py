@@ -83,7 +83,7 @@ class Pages(Part):
 
 class HttpRequest(Part):
     method: Method = "GET"
-    url: str = ""
+    url: Annotated[str, AfterValidator(str.strip)] = ""
     headers: dict[HeaderName, Text] = {}
     body: Any = None
     """A mapping or list, or a string of JSON with placeholders."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import ssl
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -22,7 +23,9 @@ REDIRECTS = (301, 302, 303, 307, 308)
 OWN_HEADERS = {"User-Agent": "talcual", "Accept": "application/json", "Accept-Encoding": "gzip"}
 
 Origin = tuple[str, str, int]
-Trouble = Literal["network", "timeout", "private_address", "too_large", "bad_redirect"]
+Trouble = Literal[
+    "network", "timeout", "private_address", "certificate", "too_large", "bad_redirect"
+]
 
 
 @dataclass(slots=True)
@@ -68,16 +71,21 @@ class Client:
     def send(self, request: Request) -> Response:
         current = Exchange(self._policy, time.monotonic() + request.timeout)
         exchange.set(current)
+        method = request.method
         try:
             for _ in range(MAX_REDIRECTS + 1):
                 response = self._send_once(request, current)
                 if response.status not in REDIRECTS or "Location" not in response.headers:
+                    if request.method != method and response.status >= 300:
+                        break  # after a 303, this refusal is not the write's, which may be done
                     return response
                 request = _redirected(request, response)
             raise NoAnswer("bad_redirect", left=True)
         except PrivateAddress:
             raise NoAnswer("private_address", current.left) from None
-        except (OSError, ValueError, urllib3.exceptions.HTTPError):
+        except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+            if _is_untrusted(error):
+                raise NoAnswer("certificate", current.left) from None
             # Their messages quote the URL, which may hold a secret.
             late = time.monotonic() >= current.deadline - 0.01
             raise NoAnswer("timeout" if late else "network", current.left) from None
@@ -103,6 +111,12 @@ def _exchange(adapter: OriginAdapter, request: Request, current: Exchange) -> Re
     # Reading on to the end reports a body that was cut short, and frees the connection.
     answer.raw.read(1, decode_content=True)
     return Response(answer.status_code, answer.headers, body)
+
+
+def _is_untrusted(error: BaseException | None) -> bool:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def is_same_origin(url: str, other: str) -> bool:

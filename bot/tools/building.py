@@ -51,7 +51,7 @@ def build(step: Step, scope: Scope) -> Built:
 
 def _payload(body: Any, form: dict[str, str] | None, scope: Scope) -> Any:
     if not isinstance(body, str):
-        return filled(form if body is None else body, scope)
+        return filled(form if body is None else body, scope, blanks=True)
     try:
         return jsontext.loads(escaping.json_text(template(body).pieces(scope)))
     except jsontext.NotJson:

@@ -5,12 +5,13 @@ from urllib.parse import quote
 
 from bot import jsontext
 from bot.definition.sandbox import Omitted, Placed
-from bot.definition.templates import TemplateError, as_data, joined, printed
+from bot.definition.templates import TemplateError, as_data, given, joined, printed
 
 # What the author typed in a URL keeps its meaning; only what no URL may hold is escaped.
 _URL_SYNTAX = "%/:?#[]@!$&'()*+,;=~"
 _MARK = "\0"  # stands where a value was placed; quoting keeps it out of everything else
 _GONE = "\1"
+_BARE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _JSON_QUOTE = re.compile(r'\\.|"', re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]+")
 
@@ -22,7 +23,9 @@ def url(pieces: list[str]) -> str:
         if _GONE in segment or (_MARK in segment and segment.replace(_MARK, "") in ("", ".", "..")):
             raise TemplateError("a value in the URL's path is missing, empty, '.' or '..'")
     if _GONE in query:
-        query = "&".join(pair for pair in query.split("&") if _GONE not in pair)
+        # A pair with another value stays: that one may be what confines a search to the customer.
+        pairs = [pair for pair in query.split("&") if _GONE not in pair or _MARK in pair]
+        query = "&".join(pairs).replace(_GONE, "")
         mark = "?" if query else ""
     return (path + mark + query).replace(_MARK, "")
 
@@ -37,18 +40,19 @@ def with_pair(address: str, name: str, value: str) -> str:
 
 def _url_piece(piece: str) -> str:
     if not isinstance(piece, Placed):
-        return quote(piece, safe=_URL_SYNTAX)
+        return quote(_BARE_PERCENT.sub("%25", piece), safe=_URL_SYNTAX)
     if isinstance(piece.value, Omitted):
         return _GONE
     return _MARK + quote(printed(piece.value), safe="")
 
 
 def header(pieces: list[str]) -> str | None:
-    """None if it uses a parameter that was not given."""
-    if any(isinstance(piece, Placed) and isinstance(piece.value, Omitted) for piece in pieces):
+    """None if it uses only parameters that were not given."""
+    kept = given(pieces)
+    if len(kept) < len(pieces) and not any(isinstance(piece, Placed) for piece in kept):
         return None
     # http.client writes headers as Latin-1, so this puts UTF-8 on the wire.
-    return _CONTROL.sub(" ", joined(pieces)).strip().encode().decode("latin-1")
+    return _CONTROL.sub(" ", joined(kept)).strip().encode().decode("latin-1")
 
 
 def json_text(pieces: list[str]) -> str:

@@ -26,6 +26,7 @@ TROUBLES = {
     "network": "the connection failed",
     "timeout": "there was no whole answer in time",
     "private_address": "the host is private; list it in TALCUAL_PRIVATE_HOSTS",
+    "certificate": "its certificate is not trusted; name a private authority's in SSL_CERT_FILE",
     "too_large": "the answer is over 5 MB",
     "bad_redirect": "it redirects in a way that is not safe to follow",
 }
@@ -179,23 +180,26 @@ def _meaning(
         if not writes or step.error_when or response.body.lstrip().startswith(b"<"):
             return Failed(step.name, "unreadable", "the answer is not JSON")
         body = None
-    if key := _error_key(step, body):
+    grants = step.tool.grants != "none"
+    is_plain_write = writes and (not grants or step.tool.sends_code)
+    if not (status == 204 and is_plain_write) and (key := _error_key(step, body)):
         if key == "unreadable":
             return Failed(step.name, key, "error_when does not fit the answer")
         return Failed(step.name, key, "error_when holds", definite=True)
     try:
         result = extract(step.tool.response_path, body, known)
-        grants = step.tool.grants != "none"
         several = grants and is_one_of_several(step.tool.response_path, body, result, known)
         if grants and step.request and step.request.pages and isinstance(body, dict):
             several |= body["more"]
     except TemplateError as error:
-        if writes:
+        if is_plain_write:
             return Answer(None)
         return Failed(step.name, "unreadable", f"response_path: {error}")
     # An empty list can be an answer ("no invoices"), but it identifies and offers nothing.
-    empty = result in ([], {}, "") and (grants or bool(step.tool.choose))
-    if not writes and (result is None or empty or (grants and result is False)):
+    empty = result is None or (result in ([], {}, "") and bool(step.tool.choose))
+    denied = grants and (not result or result in ("0", "false", "False"))
+    by_status_alone = writes and body is None and not step.tool.response_path
+    if (empty or denied) and not is_plain_write and not by_status_alone:
         return Failed(step.name, "not_found", "there is nothing at response_path", definite=True)
     return Answer(result, several)
 

@@ -61,14 +61,14 @@ def unsealed(caller: Caller, run: Run) -> dict[str, Any]:
     return {name: jsontext.loads(caller.vault.unseal(text)) for name, text in run.sealed.items()}
 
 
-def filled(data: Any, scope: Scope) -> Any:
+def filled(data: Any, scope: Scope, blanks: bool = False) -> Any:
     """Nested data with its placeholders replaced."""
     if isinstance(data, str):
-        return template(data).value(scope)
+        return template(data).value(scope, blanks)
     if isinstance(data, dict):
-        return as_data({key: filled(item, scope) for key, item in data.items()})
+        return as_data({key: filled(item, scope, blanks) for key, item in data.items()})
     if isinstance(data, list):
-        return as_data([filled(item, scope) for item in data])
+        return as_data([filled(item, scope, blanks) for item in data])
     return data
 
 

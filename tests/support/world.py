@@ -73,6 +73,9 @@ class World:
         self._server.shutdown()
         self._server.server_close()
 
+    def use_tls(self, context):
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+
     def route(self, pattern, answer):
         """`answer` is data, an `Answer`, a status, DROP, or a function of the request to one."""
         self._routes.insert(0, (pattern, answer))
