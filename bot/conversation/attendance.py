@@ -1,6 +1,8 @@
 """Does all that is due in one leased conversation: replies out, turns, orders."""
 
+import contextlib
 import logging
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -58,7 +60,20 @@ def _after_crash(services: Services, lease: Lease, error: Exception) -> None:
 def attend_now(services: Services, conversation_id: int) -> None:
     """For a command that has no workers: does the work here, unless a worker has it already."""
     for lease in leases.claim(services.database, 1, only=conversation_id):
-        attend(services, lease)
+        ended = threading.Event()
+        keeper = threading.Thread(target=_keep, args=(lease, ended), daemon=True)
+        keeper.start()
+        try:
+            attend(services, lease)
+        finally:
+            ended.set()
+            keeper.join()
+
+
+def _keep(lease: Lease, ended: threading.Event) -> None:
+    while not ended.wait(leases.LEASE_SECONDS / 3):
+        with contextlib.suppress(*lease.database.errors):
+            lease.database.write(lease.renew)
 
 
 class _Attendance:

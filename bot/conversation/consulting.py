@@ -104,6 +104,9 @@ def _follow(turn: Turn, errand: Errand, move: Move, sources: list[str]) -> bool:
         if run not in runs:
             runs.append(run)
     errand.runs = runs
+    for told in errand.told:
+        if told.fallback == [Bubble(turn.texts("failed"))]:
+            told.fallback = []  # a look-up with no reply, which has now served its purpose
     hearsay.distrust(turn, errand)
     return True
 

@@ -1,6 +1,7 @@
 """Carrying out what the customer asked for, and putting each outcome into words."""
 
 import time
+from itertools import product
 
 from bot import jsontext
 from bot.channels.base import Bubble
@@ -28,6 +29,7 @@ from bot.tools.runner import advance
 
 LATE_SECONDS = 3600
 MAX_RESULT_CHARACTERS = 12_000
+NOT_COMPLETED = "[{} did not complete, and the customer was told.]"
 
 
 def start(turn: Turn, words: str, runs: list[Run]) -> None:
@@ -68,7 +70,10 @@ def pursue(turn: Turn, errand: Errand) -> None:
     pending = [
         bubble for told in {t.text: t for t in errand.told}.values() for bubble in told.fallback
     ]
-    if pending and not errand.question:
+    # A write's result does not wait for a question that may never be answered.
+    if pending and (errand.wrote or not errand.question):
+        for told in errand.told:
+            told.fallback = []
         said, turn.state.replies = turn.state.replies, []
         for bubble in pending:
             turn.say(bubble, for_model=bubble.text, always=errand.wrote)
@@ -83,6 +88,8 @@ def _advance(turn: Turn, errand: Errand) -> bool:
     if not errand.checks and _repeats_last_write(turn, run):
         errand.runs.pop(0)
         return True
+    if not errand.checks and not run.results:
+        _share_writes(turn, errand, run)
     preapproved = () if errand.late or errand.hearsay else turn.bot.preapproved
     caller = turn.caller(turn.state.access, turn.checkpoint, preapproved=preapproved)
     turn.record.tool = errand.runs[0].tool
@@ -109,13 +116,46 @@ def _advance(turn: Turn, errand: Errand) -> bool:
         return True
     if not isinstance(outcome, Done):
         _stop(turn, errand, run, outcome, preface)
-        return False
+        return _goes_on_without(turn, errand, outcome)
     if errand.checks:
         errand.checks.pop()
     else:
         _deliver(turn, errand, errand.runs.pop(0), outcome)
         errand.tried = []
     return True
+
+
+def _share_writes(turn: Turn, errand: Errand, run: Run) -> None:
+    """A write that two requests of one errand stand on is made once."""
+    for earlier, step in product(errand.written, turn.release.steps[run.tool].chain):
+        if step.name not in earlier.keys.keys() & earlier.results or step.name in run.results:
+            continue
+        values = {name: earlier.inputs[name] for name in step.parameters if name in earlier.inputs}
+        asked = {name: run.inputs[name] for name in step.parameters if name in run.inputs}
+        is_second_call = step.name == run.tool == earlier.tool
+        if (asked if is_second_call else values | asked) == values:
+            run.inputs |= values
+            run.results |= {one.name: earlier.results[one.name] for one in step.chain}
+            run.keys[step.name] = earlier.keys[step.name]
+            run.now, run.phone, run.epoch = earlier.now, earlier.phone, earlier.epoch
+            run.customer = earlier.customer
+
+
+def _goes_on_without(turn: Turn, errand: Errand, outcome: Outcome) -> bool:
+    """One request's failure ends the others only if they stand on it, or may have meant to."""
+    if turn.handoff or errand.checks or not isinstance(outcome, Failed | Refused):
+        return False
+    steps, (failed, *rest) = turn.release.steps, errand.runs
+    errand.runs = [
+        run
+        for run in rest
+        if steps[outcome.tool] not in steps[run.tool].chain
+        and not (steps[failed.tool].may_write and steps[run.tool].may_write)
+    ]
+    stub = NOT_COMPLETED.format(failed.tool)
+    errand.told.append(Told(failed.tool, jsontext.dumps(failed.inputs), stub, []))
+    errand.tried = []
+    return bool(errand.runs)
 
 
 def _model_may_mend(turn: Turn, errand: Errand, failed: Failed) -> bool:
@@ -144,6 +184,7 @@ def _deliver(turn: Turn, errand: Errand, run: Run, done: Done) -> None:
     state.failures = 0
     errand.wrote |= wrote
     if wrote:
+        errand.written.append(run)
         state.last_write = LastWrite(run.tool, run.inputs, time.time())
     else:
         state.last_read = "" if step.may_write or step.tool.grants != "none" else run.tool
@@ -171,14 +212,27 @@ def _deliver(turn: Turn, errand: Errand, run: Run, done: Done) -> None:
         errand.needs_model = True
 
 
+def _report_writes(turn: Turn, errand: Errand, run: Run) -> None:
+    """Those that a stopped chain did make, or the customer would ask for them again."""
+    reported = {key for earlier in errand.written for key in earlier.keys.values()}
+    for name, key in run.keys.items():
+        step = turn.release.steps[name]
+        if name in run.results and key not in reported and step.tool.grants == "none":
+            text = turn.texts("done", action=step.title)
+            turn.say(text, for_model=text, always=True)
+    errand.written.append(run)
+
+
 def _stop(turn: Turn, errand: Errand, run: Run, outcome: Outcome, preface: str) -> None:
-    stub = f"[{outcome.tool} did not complete, and the customer was told.]"
+    stub = NOT_COMPLETED.format(outcome.tool)
     if (
         turn.bot.staff
         and isinstance(outcome, Failed)
         and not turn.release.steps[run.tool].tool.direct
     ):
         stub = f"[{outcome.tool} failed: {outcome.text or outcome.reason}]"
+    if isinstance(outcome, Failed | Refused | Declined | Unknown):
+        _report_writes(turn, errand, run)
     match outcome:
         case Unknown():
             handoff.hand_over(turn, "unknown_write", turn.texts("unknown_outcome"))

@@ -65,6 +65,7 @@ class Errand(Struct, omit_defaults=True):
     lacks_phone: bool = False
     question: Question | None = None
     told: list[Told] = []
+    written: list[Run] = []  # finished runs whose writes a later run may stand on
     needs_model: bool = False
     rounds: int = 0
     wrote: bool = False

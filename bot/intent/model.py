@@ -21,6 +21,7 @@ TRIES = 2
 # After this many failures in a row customers get menus at once, instead of waiting for timeouts.
 FAILURES_TO_REST = 5
 REST_SECONDS = 10
+ABOUT_THE_PROMPT = (400, 413, 422)
 MAX_CALLS = 5
 MAX_TEXT_CHARACTERS = 12_000
 
@@ -29,6 +30,10 @@ log = logging.getLogger(__name__)
 
 class ModelFailed(Exception):
     pass
+
+
+class PromptRefused(ModelFailed):
+    """The provider is up, and will not take this one request."""
 
 
 @dataclass
@@ -105,6 +110,8 @@ class Model:
 
         try:
             answer = self.request(start, self._timeout, 100 * MAX_TEXT_CHARACTERS)
+        except PromptRefused:
+            raise
         except ModelFailed:
             self._failures += 1
             if self._failures >= FAILURES_TO_REST:
@@ -122,6 +129,8 @@ class Model:
                 return self._read(start, seconds, max_bytes)
             except openai.APIStatusError as error:
                 reason, passing = f"HTTP {error.status_code}", error.status_code >= 500
+                if error.status_code in ABOUT_THE_PROMPT:
+                    raise PromptRefused(reason) from None
             except (openai.APITimeoutError, TimeoutError):
                 reason, passing = "no answer in time", False
             except Exception as error:  # a stream's errors come from the SDK's HTTP library
