@@ -88,13 +88,11 @@ def fill(server, count, chance):
     columns = "conversation_id, channel, author, kind, text, status, sent_at, created_at"
     bulk(server, "messages", columns, map(message, range(total)))
     analyze(server)
-    began, usual, search.BATCH = time.perf_counter(), search.BATCH, 20_000
+    began = time.perf_counter()
     while ids := server.database.read(search.pending):
         server.database.write(search.catch_up, ids)
-    search.BATCH = usual
-    print(
-        f"  {count:,} conversations; {total:,} messages, indexed in {time.perf_counter() - began:.0f} s"
-    )
+    spent = time.perf_counter() - began
+    print(f"  {count:,} conversations, {total:,} messages, indexed in {spent:.0f} s")
     analyze(server)
     return words, people
 
@@ -168,9 +166,7 @@ def measure_live(server, seconds):
     def webhooks(what):
         before = sum(web.cpu_times()[:2])
         report(f"webhook, {what}", post_steadily(server, customers, seconds))
-        print(
-            f"    the web process used {(sum(web.cpu_times()[:2]) - before) / seconds:.0%} of a core"
-        )
+        print(f"    web process: {(sum(web.cpu_times()[:2]) - before) / seconds:.0%} of a core")
 
     post_steadily(server, customers, 1)
     webhooks("no inbox open")

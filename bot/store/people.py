@@ -5,9 +5,20 @@ import secrets
 import time
 from typing import Any
 
-from sqlalchemy import Column, Connection, Double, ForeignKey, Table, Text, delete, select, update
+from sqlalchemy import (
+    Column,
+    Connection,
+    Double,
+    ForeignKey,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    select,
+    update,
+)
 
-from bot.store.prepared import insert_for
+from bot.store.prepared import Prepared, insert_for
 from bot.store.tables import counter, flag, metadata
 
 Person = Any  # a row of `people`
@@ -40,6 +51,13 @@ login_attempts = Table(
     counter("attempts"),
     Column("expires_at", Double, nullable=False),
 )
+_VALID = (
+    (logins.c.digest == bindparam("digest"))
+    & (logins.c.is_link == bindparam("is_link"))
+    & (logins.c.expires_at > bindparam("now"))
+)
+_LOGGED_IN = Prepared(select(people).join(logins).where(_VALID))
+_SPEND = Prepared(delete(logins).where(_VALID).returning(logins.c.person))
 
 
 def digest(token: str) -> str:
@@ -86,14 +104,13 @@ def log_in(db: Connection, name: str, is_link: bool = False) -> str:
 
 
 def logged_in(db: Connection, token: str) -> Person | None:
-    return db.execute(select(people).join(logins).where(*_valid(token, is_link=False))).first()
+    return _LOGGED_IN.first(db, digest=digest(token), is_link=False, now=time.time())
 
 
 def spend(db: Connection, token: str, is_link: bool = False) -> str | None:
     """Ends a login or uses up a link. Returns whose it was."""
-    spent = delete(logins).where(*_valid(token, is_link)).returning(logins.c.person)
-    name: str | None = db.scalar(spent)
-    return name
+    spent = _SPEND.first(db, digest=digest(token), is_link=is_link, now=time.time())
+    return str(spent.person) if spent else None
 
 
 def count_attempt(db: Connection, source: str, seconds: float) -> int:
@@ -110,8 +127,3 @@ def count_attempt(db: Connection, source: str, seconds: float) -> int:
 
 def forget_attempts(db: Connection, *sources: str) -> None:
     db.execute(delete(login_attempts).where(login_attempts.c.digest.in_(map(digest, sources))))
-
-
-def _valid(token: str, is_link: bool) -> tuple[Any, ...]:
-    c = logins.c
-    return c.digest == digest(token), c.is_link == is_link, c.expires_at > time.time()

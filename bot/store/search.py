@@ -7,10 +7,11 @@ database's own full-text index, `search_index`, covers that copy.
 import re
 import time
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from sqlalchemy import (
+    JSON,
     Column,
     Connection,
     ForeignKey,
@@ -18,15 +19,19 @@ from sqlalchemy import (
     Select,
     Table,
     Text,
+    cast,
     column,
     delete,
     func,
+    literal,
     null,
     select,
     table,
     text,
+    true,
 )
 
+from bot import jsontext
 from bot.store import inbox
 from bot.store.prepared import insert_for
 from bot.store.tables import Id, conversations, messages, metadata
@@ -37,7 +42,7 @@ MAX_QUERY_WORDS = 8
 MAX_WORD_CHARACTERS = 40
 MIN_PREFIX_CHARACTERS = 3
 PHONE_ENDINGS = (10, 8, 4)
-RECENT_ENTRIES = 20_000
+RECENT_ENTRIES = 5000
 # On PostgreSQL a lower id may be committed after a higher one, but not this long after.
 SETTLE_SECONDS = 30
 
@@ -64,6 +69,7 @@ _FLOOR = select(func.coalesce(func.max(progress.c.indexed_through), 0)).scalar_s
 _ENTRY = select(e.id).where(e.id == m.id).scalar_subquery()
 # A message that no turn has read yet may still turn out to be a secret, and be masked.
 _UNINDEXED = select(m.id).where(m.id > _FLOOR, m.status != "new", _ENTRY.is_(None)).order_by(m.id)
+_VECTOR = "array_to_tsvector(string_to_array(btrim(words), ' '))"  # as in PostgreSQL's index
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
 
@@ -75,10 +81,12 @@ def words_of(phrase: str) -> list[str]:
 
 def pending(db: Connection) -> list[int]:
     """The next batch for `catch_up`."""
+    _follow_indexes(db)
     return list(db.scalars(_UNINDEXED.limit(BATCH)))
 
 
 def catch_up(db: Connection, ids: list[int]) -> None:
+    _follow_indexes(db)
     _add(db, ids)
     unsettled = _ENTRY.is_(None) | (m.created_at > time.time() - SETTLE_SECONDS)
     in_batch = (m.id > _FLOOR) & (m.id <= ids[-1])
@@ -105,19 +113,28 @@ def _add(db: Connection, ids: list[int]) -> None:
     sources = (
         select(m.id, m.text, m.status, c.name, c.phone).join(conversations).where(m.id.in_(ids))
     )
-    rows = []
+    rows = {}
     for message_id, said, status, name, phone in db.execute(sources):
         words = words_of(f"{'' if status == 'deleted' else said} {name or ''}")
         for number in words_of(phone or ""):
             words += [number, *(number[-size:] for size in PHONE_ENDINGS)]
-        rows.append({"id": message_id, "words": f" {' '.join(dict.fromkeys(words))} "})
-    if rows:
-        # With RETURNING the rows go in one statement. FTS5 writes a segment for each statement.
-        db.execute(insert_for(db.dialect)(entries).on_conflict_do_nothing().returning(e.id), rows)
+        rows[str(message_id)] = f" {' '.join(dict.fromkeys(words))} "
+    # In one statement, since FTS5 writes a segment for each.
+    if db.dialect.name == "sqlite":
+        given = func.json_each(jsontext.dumps(rows)).table_valued("key", "value")
+    else:
+        given = func.json_each_text(cast(literal(jsontext.dumps(rows)), JSON)).table_valued(
+            "key", "value"
+        )
+    pairs = select(cast(given.c.key, Id), given.c.value).where(true())
+    db.execute(
+        insert_for(db.dialect)(entries).from_select([e.id, e.words], pairs).on_conflict_do_nothing()
+    )
 
 
 def find(db: Connection, phrase: str, count: int, skip: int = 0) -> list[Any]:
     """Rows as in `inbox.page`, each showing its last message that has all the words."""
+    _follow_indexes(db)
     words = words_of(phrase)[:MAX_QUERY_WORDS]
     spellings = [words] if words else []
     if (digits := "".join(words)).isdecimal() and len(digits) >= 8:
@@ -155,27 +172,30 @@ def _conversations_of(hits: Any) -> Select[Any, Any]:
     )
 
 
-def _hits(db: Connection, words: list[str]) -> list[Select[Any]]:
-    """Queries for the ids of matching messages, each wider than the one before."""
+def _hits(db: Connection, words: list[str]) -> Iterator[Select[Any]]:
+    """Queries for the ids of the newest matching messages, each wider than the one before."""
     is_prefix = words[-1].isalpha() and len(words[-1]) >= MIN_PREFIX_CHARACTERS
-    if db.dialect.name == "sqlite":
-        index = table("search_index", column("rowid"), column("search_index"))
-        wanted = " ".join(f'"{word}"' for word in words) + "*" * is_prefix
-        newest = select(index.c.rowid).where(index.c.search_index.match(wanted))
-        return [newest.order_by(index.c.rowid.desc()).limit(n) for n in (FIRST_HITS, MAX_HITS)]
-    # A GIN index has no order, so a common word is far quicker found by reading the newest rows.
+    # An index lists every use of a common word, which is far quicker found in the newest rows.
     patterns = [f" {word} " for word in words[:-1]] + [f" {words[-1]}" + " " * (not is_prefix)]
     recent = select(entries).order_by(e.id.desc()).limit(RECENT_ENTRIES).subquery()
     read = select(recent.c.id).where(*map(recent.c.words.contains, patterns))
-    wanted = " & ".join(f"'{word}'" for word in words) + ":*" * is_prefix
-    matches = text(
-        "array_to_tsvector(string_to_array(btrim(words), ' ')) @@ CAST(:wanted AS tsquery)"
-    )
-    indexed = (
-        select(e.id).where(matches.bindparams(wanted=wanted)).cte().prefix_with("MATERIALIZED")
-    )
-    db.execute(select(*(func.set_config(name, "off", True) for name in ("enable_seqscan", "jit"))))
-    return [
-        read.order_by(recent.c.id.desc()).limit(FIRST_HITS),
-        select(indexed.c.id).order_by(indexed.c.id.desc()).limit(MAX_HITS),
-    ]
+    yield read.order_by(recent.c.id.desc()).limit(FIRST_HITS)
+    if db.dialect.name == "sqlite":
+        index = table("search_index", column("rowid"), column("search_index"))
+        wanted = " ".join(f'"{word}"' for word in words) + "*" * is_prefix
+        matching = select(index.c.rowid).where(index.c.search_index.match(wanted))
+        newest = matching.order_by(index.c.rowid.desc())
+    else:
+        wanted = " & ".join(f"'{word}'" for word in words) + ":*" * is_prefix
+        matches = text(f"{_VECTOR} @@ CAST(:wanted AS tsquery)").bindparams(wanted=wanted)
+        found = select(e.id).where(matches).cte().prefix_with("MATERIALIZED")
+        newest = select(found.c.id).order_by(found.c.id.desc())
+    yield newest.limit(FIRST_HITS)
+    yield newest.limit(MAX_HITS)
+
+
+def _follow_indexes(db: Connection) -> None:
+    """PostgreSQL cannot tell how few rows these queries touch, and would plan for whole tables."""
+    if db.dialect.name == "postgresql":
+        settings = ("jit", "enable_seqscan", "enable_hashjoin", "enable_mergejoin")
+        db.execute(select(*(func.set_config(name, "off", True) for name in settings)))

@@ -1,5 +1,6 @@
 """Puts the console together: sessions, the guard, the layout's helpers and every section."""
 
+import functools
 import hmac
 import importlib
 import pkgutil
@@ -143,10 +144,12 @@ def _csrf_field() -> Markup:
     return Markup('<input type="hidden" name="csrf_token" value="{}">').format(generate_csrf())
 
 
+@functools.cache
 def _icon(name: str) -> Markup:
     return Markup('<i class="bi bi-{}" aria-hidden="true"></i>').format(name)
 
 
+@functools.lru_cache(maxsize=4096)
 def _when(moment: float | None, style: str = "full") -> Markup:
     """console.js shows it in the reader's time zone: `full`, `short`, or the time `since`."""
     if not moment:
