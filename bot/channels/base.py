@@ -1,5 +1,6 @@
 """The one interface that a channel implements: parse in, render out."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -51,6 +52,12 @@ class Listed(Struct):
     language: str
     body: str
     variables: list[str]
+
+    @classmethod
+    def of(cls, name: str, language: str, body: str) -> "Listed":
+        names = dict.fromkeys(re.findall(r"\{\{\s*(\w+)\s*\}\}", body))
+        in_order = sorted(names, key=lambda one: int(one) if one.isdecimal() else 0)
+        return cls(name, language, body, in_order)
 
 
 class Attachment(Struct):

@@ -205,3 +205,10 @@ def test_check_and_typing(talcual, world):
         channel.check()
     channel.show_typing("52", "SM1")
     assert doors.form_of(world.hits("/Typing.json")[0])["messageId"] == "SM1"
+
+
+def test_the_channels_templates_are_listed_with_their_text(talcual, world):
+    content = {"language": "es", "types": {"twilio/text": {"body": "Pago de {{1}}"}}}
+    world.route("/twilio/v1/Content/HX01", content)
+    (listed,) = talcual.services.channels()["twilio"].templates()
+    assert (listed.name, listed.body, listed.variables) == ("pago_recibido", "Pago de {{1}}", ["1"])

@@ -17,6 +17,7 @@ from bot.channels.base import (
     Bubble,
     Channel,
     Delivery,
+    Listed,
     Outgoing,
     ProviderError,
     SendFailed,
@@ -97,10 +98,9 @@ class TwilioChannel(Channel[TwilioSettings]):
 
     def show_typing(self, address: str, provider_id: str) -> None:
         if self._prefix:
-            host = self.settings.api_url.rstrip("/").replace("//api.", "//messaging.")
             form = {"channel": "whatsapp", "messageId": provider_id}
             with contextlib.suppress(ProviderError):
-                self._call(f"{host}/v2/Indicators/Typing.json", form)
+                self._call(f"{self._host('messaging')}/v2/Indicators/Typing.json", form)
 
     def fetch_media(self, media: Mapping[str, Any]) -> File:
         if not is_providers(media["id"], self.settings.api_url, "twilio.com"):
@@ -112,6 +112,18 @@ class TwilioChannel(Channel[TwilioSettings]):
         if account.get("status", "active") != "active":
             raise ProviderError(f"the account is {account['status']}")
         return str(account.get("friendly_name") or self.name)
+
+    def templates(self) -> list[Listed]:
+        listed = []
+        for name, sid in self.settings.templates.items():
+            content = self._call(f"{self._host('content')}/v1/Content/{sid}")
+            bodies = [kind.get("body") for kind in content.get("types", {}).values()]
+            if body := next(filter(None, bodies), None):
+                listed.append(Listed.of(name, content.get("language", ""), body))
+        return listed
+
+    def _host(self, product: str) -> str:
+        return self.settings.api_url.rstrip("/").replace("//api.", f"//{product}.")
 
     @cached_property
     def _credentials(self) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Bubbles as the Cloud API wants them."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -42,9 +41,7 @@ def sendable(templates: list[dict[str, Any]]) -> Iterator[Listed]:
         parts = {part["type"]: part for part in one.get("components", [])}
         body = parts.pop("BODY", {}).get("text", "")
         if parts.get("HEADER", {}).get("format", "TEXT") == "TEXT" and "{{" not in str(parts):
-            names = dict.fromkeys(re.findall(r"\{\{\s*(\w+)\s*\}\}", body))
-            in_order = sorted(names, key=lambda name: int(name) if name.isdecimal() else 0)
-            yield Listed(one["name"], one["language"], body, in_order)
+            yield Listed.of(one["name"], one["language"], body)
 
 
 def render(bubble: Bubble) -> dict[str, Any]:
