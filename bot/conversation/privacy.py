@@ -65,7 +65,7 @@ def erase(services: Services, who: str, person: str) -> int:
         _record(db, person, "erase", ids)
 
     services.database.write(change)
-    services.database.empty_log()
+    customers.scrub(services.database)
     return len(ids)
 
 

@@ -8,10 +8,12 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from bot.store import search
+from bot.store.database import Database
 from bot.store.tables import conversations, messages, writes
 
 # Providers deliver a message again for up to 7 days, and only its id shows that it is not new.
 REDELIVERY_SECONDS = 8 * 86400
+MERGE_PAGES = 200
 ERASED = "erased"
 c, m = conversations.c, messages.c
 
@@ -64,3 +66,22 @@ def erase(db: Connection, ids: Collection[int], blank: str) -> None:
         .values(conversation_id=tomb, kind=ERASED, status="deleted", text=blank, **emptied)
     )
     db.execute(delete(conversations).where(c.id.in_(ids)))
+
+
+def scrub(database: Database) -> None:
+    """After `erase`: SQLite's full-text index and write-ahead log still hold what was deleted."""
+    if not database.is_sqlite:
+        return
+    pages = -MERGE_PAGES  # a negative number starts a merge of the whole index
+    while database.write(_merge_index, pages):
+        pages = MERGE_PAGES
+        time.sleep(0.01)  # for other processes to take the lock
+    database.read(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
+
+
+def _merge_index(db: Connection, pages: int) -> bool:
+    """Whether there was anything to merge."""
+    changes = select(func.total_changes())
+    before = db.scalar(changes)
+    db.exec_driver_sql(f"INSERT INTO search_index (search_index, rank) VALUES ('merge', {pages})")
+    return bool(db.scalar(changes) - before > 1)

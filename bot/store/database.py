@@ -102,11 +102,6 @@ class Database:
         # No code, a connection's, a lack of resources, or a shutdown.
         return (getattr(cause, "sqlstate", None) or "08").startswith(("08", "53", "57P"))
 
-    def empty_log(self) -> None:
-        """After an erasure: SQLite's write-ahead log holds earlier copies of each page."""
-        if self.is_sqlite:
-            self.read(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
-
     def close(self) -> None:
         if self._group:
             self._group.close()

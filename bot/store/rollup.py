@@ -45,7 +45,7 @@ def _follow(database: Database, count: Count, ids: Column[Any], at: Any, *column
 
     def unseen(db: Connection) -> list[Any]:
         late = [row for gap in gaps for row in db.execute(query.where(ids.between(*gap[:2])))]
-        return [*late, *db.execute(query.where(ids > last).limit(BATCH))]
+        return [*late, *db.execute(query.where(ids > last).limit(BATCH)).all()]
 
     rows, now = database.read(unseen), time.time()
     by_moment: dict[int, Counter[Figure]] = defaultdict(Counter)

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from bot.channels import media
 from bot.cli.main import main
 from bot.conversation import privacy
-from bot.store import files, incidents, retention
+from bot.store import files, incidents, retention, search
 from bot.store.schema import metadata
 from bot.store.vault import new_key
 from tests.support.deployment import KEY, Deployment
@@ -38,6 +38,7 @@ def with_history(talcual, detail="luz roja", **who):
     customer.say("quiero reportar una falla")
     customer.say(detail)
     talcual.database.write(media.attach, customer.conversation.id, INVOICE)
+    talcual.database.write(search.catch_up, talcual.database.read(search.pending))
     return customer
 
 
@@ -68,7 +69,9 @@ def test_retention_takes_old_rows_but_no_opt_out_or_dead_letter(talcual, world, 
 
 @pytest.mark.parametrize("typed", ["+52 1 (55) 1234-5678", "00525512345678", "MX.ana"])
 def test_erasure_leaves_nothing_of_one_customer_and_all_of_the_others(talcual, world, typed):
-    ana = with_history(talcual, "vivo en Sol 12 " * 500, phone="5215512345678", user_id="MX.ana")
+    ana = with_history(
+        talcual, "vivo en Sol 12, xochimilco " * 300, phone="5215512345678", user_id="MX.ana"
+    )
     luis, paying = with_history(talcual, "sin señal"), ana.message("quiero pagar")
     talcual.deliver(paying)
     talcual.settle()
@@ -81,7 +84,9 @@ def test_erasure_leaves_nothing_of_one_customer_and_all_of_the_others(talcual, w
     assert run(talcual, "customer", "erase", typed, "--yes").exit_code == 0
     stored = talcual.dump().encode()
     stored += b"".join(path.read_bytes() for path in talcual.folder.glob("data/talcual.db*"))
-    assert not [word for word in (b"5512345678", b"MX.ana", b"Sol 12") if word in stored]
+    assert not [
+        word for word in (b"5512345678", b"MX.ana", b"Sol 12", b"ochimilco") if word in stored
+    ]
     assert "sin señal" in talcual.dump() and len(talcual.database.read(incidents.unsettled)) == 1
     talcual.deliver(paying)  # the provider's retry
     talcual.settle()
@@ -113,7 +118,8 @@ def test_a_backup_restores_whole_into_either_database(talcual, elsewhere, tmp_pa
     with zipfile.ZipFile(file) as archive:
         assert SECRETS["API_TOKEN"].encode() not in b"".join(map(archive.read, archive.namelist()))
     assert run(elsewhere, "restore", file).exit_code == 0
-    for table in metadata.tables:
+    assert len(elsewhere.database.read(search.pending)) == len(elsewhere.rows("messages"))
+    for table in set(metadata.tables) - {"search_entries", "search_progress"}:
         assert elsewhere.rows(table) == talcual.rows(table), table
     ana.talcual = elsewhere
     assert ana.tap("Confirmar") == ["Servicio cancelado. Folio B-77."]

@@ -13,6 +13,7 @@ from tests.support.deployment import until
 from tests.support.fleet import Fleet
 from tests.support.people import receipt
 from tests.support.sample import BALANCE, serve_api
+from tests.support.server import Server
 from tests.support.world import World
 
 STEPS = ["uno", "dos", "tres", "cuatro", "cinco"]
@@ -171,6 +172,25 @@ def test_200_calls_at_once_against_a_quota_of_50_make_50(fleet):
     heard = [text for customer in customers for text in customer.heard]
     assert (heard.count(BALANCE), heard.count(fleet.text("unavailable"))) == (50, 150)
     assert len(fleet.world.hits("/balance")) == fleet.rows("usage")[0].calls == 50
+
+
+def test_a_slow_api_leaves_room_for_other_customers_and_refuses_none(world, tmp_path):
+    go, slow = (
+        threading.Event(),
+        "tools: {plan: {examples: [mi plan], direct: true, integration: null, request: {url: 'http://WORLD/slow', timeout_ms: 60000}}}",
+    )
+    world.route("/slow", lambda _: go.wait(60) and {"name": "Fibra", "price": 1})
+    with contextlib.closing(Server(world, tmp_path, None, slow)) as server:
+        server.environment["TALCUAL_TURNS_PER_WORKER"] = "5"
+        server.start()
+        waiting, ana = [server.customer() for _ in range(12)], server.customer()
+        server.deliver(*(customer.message("mi plan") for customer in waiting))
+        until(lambda: len(world.hits("/slow")) == 4)
+        ana.post("saldo")
+        assert until(lambda: ana.heard) == [BALANCE] and len(world.hits("/slow")) == 4
+        go.set()
+        server.settle()
+        assert [customer.heard for customer in waiting] == [["Plan Fibra por $1."]] * 12
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
