@@ -53,7 +53,9 @@ def accept(services: Services, events: list[tuple[str, Event]], has_buttons: boo
     """Each event comes with its channel's name."""
     if not events:
         return
-    if services.database.write(store, services.vault, events, has_buttons):
+    only_receipts = all(isinstance(event, Receipt) for _, event in events)
+    commit = services.database.jot if only_receipts else services.database.write
+    if commit(store, services.vault, events, has_buttons):
         services.wake()
 
 

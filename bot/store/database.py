@@ -75,6 +75,14 @@ class Database:
                 if state != DEADLOCK or not tries:
                     raise
 
+    def jot(
+        self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **named: P.kwargs
+    ) -> T:
+        """`write`, for what no outside effect relies on: a power cut may undo it, a crash not."""
+        if self._group:
+            return self._group.write(lambda db: change(db, *args, **named), flush=False)
+        return self.write(change, *args, **named)
+
     def insist(self, change: Callable[[Connection], T]) -> T:
         """`write`, waiting out an outage. A commit that may have happened is never repeated."""
         deadline, applied = time.monotonic() + OUTAGE_SECONDS, False

@@ -18,6 +18,7 @@ LOCK_PAUSE = 0.001
 @dataclass(slots=True)
 class _Change:
     apply: Callable[[Connection], Any]
+    flush: bool
     settled: bool = False
     result: Any = None
     error: Exception | None = None
@@ -31,10 +32,11 @@ class GroupCommit:
         self._driver.execute("PRAGMA busy_timeout = 0")
         self._waiting: deque[_Change] = deque()
         self._lock = threading.Lock()
+        self._flushes = True
 
-    def write(self, apply: Callable[[Connection], T]) -> T:
-        """Returns once the change is on disk. One that raises is undone alone."""
-        change = _Change(apply)
+    def write(self, apply: Callable[[Connection], T], flush: bool = True) -> T:
+        """Returns once the change is committed. One that raises is undone alone."""
+        change = _Change(apply, flush)
         self._waiting.append(change)
         time.sleep(0)  # lets the others that are ready join
         with self._lock:
@@ -52,10 +54,7 @@ class GroupCommit:
         batch: list[_Change] = []
         try:
             with self._db.begin():
-                try:
-                    self._take_lock()
-                finally:
-                    batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
+                self._begin(batch)
                 for change in batch:
                     self._apply(change)
         except Exception as error:
@@ -64,9 +63,15 @@ class GroupCommit:
         for change in batch:
             change.settled = True
 
-    def _take_lock(self) -> None:
+    def _begin(self, batch: list[_Change]) -> None:
+        """Takes the write lock, and into `batch` all that has come by then."""
         deadline = time.monotonic() + LOCK_SECONDS
         while True:
+            batch += [self._waiting.popleft() for _ in range(len(self._waiting))]
+            flushes = any(change.flush for change in batch)
+            if flushes != self._flushes:
+                self._driver.execute(f"PRAGMA synchronous = {'FULL' if flushes else 'NORMAL'}")
+                self._flushes = flushes
             try:
                 self._driver.execute("BEGIN IMMEDIATE")
                 return

@@ -106,7 +106,7 @@ def claim(database: Database, room: int, only: int | None = None) -> list[Lease]
         rows.sort(key=lambda row: row.due_at)
         return [Lease(database, row, timeline.work(db, row.id), token, until) for row in rows]
 
-    return database.write(take)
+    return database.jot(take)
 
 
 def renew_all(db: Connection, leases: Iterable[Lease]) -> None:

@@ -36,6 +36,7 @@ class Wakeup:
             self._ringer = threading.Thread(target=self._keep_ringing, daemon=True)
             self._ringer.start()
         self._wanted.set()
+        time.sleep(0)  # lets it ring while the caller goes on to answer its request
 
     def enqueue(self) -> None:
         """Rings for the running job, and queues one if there is none."""

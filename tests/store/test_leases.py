@@ -83,3 +83,15 @@ def test_a_change_that_fails_is_undone_alone(talcual):
         results = [pool.submit(talcual.database.write, change, number) for number in range(20)]
     assert [result.exception() is None for result in results] == [True, False] * 10
     assert sorted(int(one.reference) for one in talcual.rows("incidents")) == list(range(0, 20, 2))
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_a_write_is_flushed_whatever_shares_or_precedes_its_commit(talcual):
+    def flushes(db):
+        return db.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+
+    database = talcual.database
+    assert [how(flushes) for how in (database.jot, database.write)] == [False, True]
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(lambda how: how(flushes), [database.jot, database.write] * 100))
+    assert all(results[1::2])
