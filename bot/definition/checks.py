@@ -1,14 +1,19 @@
 """What a well-formed definition can still get wrong: references between its parts."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from bot.definition.confinement import confinement_mistakes
 from bot.definition.document import Bot, Definition
+from bot.definition.formats import currency_of, place_of
 from bot.definition.integration_checks import integration_mistakes
 from bot.definition.mistakes import Mistake, Path, suggestion
 from bot.definition.template_checks import check_template
+from bot.definition.templates import templates_in
 from bot.definition.texts import BUILT_IN, variables_of
 from bot.definition.tool_checks import ToolChecker
+
+_BARE_MONEY = re.compile(r"\|\s*money\b(?!\s*\(\s*[^)\s])")
 
 
 def find_mistakes(definition: Definition, set_aside: Collection[Path] = ()) -> list[Mistake]:
@@ -55,6 +60,12 @@ def _bot(definition: Definition, path: Path, bot: Bot) -> Iterator[Mistake]:
         if name in definition.tools and definition.tools[name].grants == "none":
             remedy = f"{name} grants no level. Give it `grants`, or remove it here."
             yield Mistake((*path, "verify_with", index), remedy)
+    if not currency_of(place_of(bot)):
+        tools = [definition.tools[name] for name in bot.tools if name in definition.tools]
+        texts = templates_in([tool.model_dump(exclude_defaults=True) for tool in tools])
+        if any(_BARE_MONEY.search(text) for _, text in texts):
+            remedy = "Add a country, as in es_CO, or give each `money` its currency: money('COP')."
+            yield Mistake((*path, "locale"), remedy)
     for key, text in bot.messages.items():
         where = (*path, "messages", key)
         if key not in BUILT_IN:

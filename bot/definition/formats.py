@@ -25,6 +25,7 @@ DATE_STYLES = ("short", "medium", "long", "full")
 _PLAIN = re.compile(r"[-+]?([0-9]+(\.[0-9]+)?|\.[0-9]+)")
 # Grouped forms that have only one reading. "1,250" has two, so it is not among them.
 _POINT_DECIMAL = re.compile(r"-?[0-9]{1,3}((,[0-9]{3})+\.[0-9]+|(,[0-9]{3}){2,})")
+_ONE_POINT_GROUP = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _COMMA_DECIMAL = re.compile(
     r"-?([0-9]{1,3}((\.[0-9]{3})+,[0-9]+|(\.[0-9]{3}){2,})|[0-9]+,([0-9]{1,2}|[0-9]{4,}))"
 )
@@ -72,10 +73,20 @@ def rounded(value: Any, digits: int = 0) -> Decimal:
     return to_decimal(value).quantize(Decimal(1).scaleb(-digits), context=EXACT)
 
 
+def currency_of(place: Place) -> str | None:
+    return next(iter(numbers.get_territory_currencies(place.locale.territory or "")), None)
+
+
+def has_two_readings(place: Place, value: Any) -> bool:
+    """Where a point groups thousands, an API's text "15.000" may be fifteen or fifteen thousand."""
+    is_grouped = isinstance(value, str) and _ONE_POINT_GROUP.fullmatch(value.strip())
+    return bool(is_grouped) and numbers.get_decimal_symbol(place.locale) == ","
+
+
 def money(place: Place, value: Any, currency: str | None = None) -> str:
     """Never rounds: an amount with more decimals than its currency shows them."""
-    if currency is None:
-        currency = numbers.get_territory_currencies(place.locale.territory or "")[0]
+    if currency is None and not (currency := currency_of(place)):
+        raise ValueError("the locale names no country, so money needs a currency")
     if not re.fullmatch("[A-Za-z]{3}", currency):
         raise ValueError("a currency is not a three-letter code")
     with decimal.localcontext(EXACT):

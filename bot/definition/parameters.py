@@ -8,13 +8,13 @@ from typing import Any
 
 from bot import jsontext
 from bot.definition.formats import to_decimal
+from bot.definition.sandbox import MASK as MASK
 from bot.definition.sandbox import as_text
 from bot.definition.tools import Parameter
 
 MAX_VALUE_CHARACTERS = 8192
 MAX_ITEMS = 200
 MAX_DEPTH = 5
-MASK = "••••••"
 EXPECTED = {
     "string": "must be text",
     "integer": "must be a whole number",

@@ -18,6 +18,7 @@ from jinja2.visitor import NodeTransformer
 from bot.definition import comparing, formats, phones
 
 PLACE = "_place"
+MASK = "••••••"
 MAX_LOOPS = 100_000
 loops_left: ContextVar[int] = ContextVar("loops_left")
 
@@ -103,6 +104,8 @@ def _default(value: Any, fallback: Any = "", boolean: bool = False) -> Any:
 def _in_place(format_: Callable[..., str]) -> Callable[..., str]:
     @pass_context
     def apply(context: Context, value: Any, *arguments: Any, **named: Any) -> str:
+        if formats.has_two_readings(context[PLACE], value):
+            raise ValueError("a number could be read as two; put | decimal or | digits first")
         return format_(context[PLACE], as_text(value), *arguments, **named)
 
     return apply
@@ -117,13 +120,14 @@ def _on_first_use(module: str, name: str) -> Callable[..., Any]:
 
 
 def _unless_omitted(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A parameter that was not given is still not given after a filter."""
+    """A parameter that was not given, or is masked for showing, stays so after a filter."""
     at = int(hasattr(function, "jinja_pass_arg"))
 
     @functools.wraps(function)
     def apply(*arguments: Any, **named: Any) -> Any:
         value = arguments[at]
-        return value if isinstance(value, Omitted) else function(*arguments, **named)
+        is_kept = isinstance(value, Omitted) or value is MASK
+        return value if is_kept else function(*arguments, **named)
 
     return apply
 

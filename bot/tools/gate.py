@@ -88,7 +88,8 @@ def shown_values(caller: Caller, run: Run, step: Step) -> dict[str, str]:
     for name, parameter in step.tool.parameters.items():
         if name in run.inputs and not parameter.sensitive:
             text = shown(run.inputs[name])
-            if place := next((key for key in (name, *values) if values.get(key) == text), None):
+            places = [name, *(key for key in values if key not in step.tool.parameters)]
+            if place := next((key for key in places if values.get(key) == text), None):
                 del values[place]
             values[name] = text
     return {

@@ -1,10 +1,14 @@
 """Definitions that would run, but not as their author meant."""
 
+from decimal import Decimal
+
 import pytest
 
 from bot.definition import formats
 from bot.definition.document import Bot
 from bot.definition.loading import from_yaml
+from bot.definition.sandbox import PLACE as PLACE_KEY
+from bot.definition.templates import TemplateError, template
 from tests.definition.test_checks import GET, mistakes
 
 PLACE = formats.place_of(Bot())
@@ -51,3 +55,21 @@ def test_digits_are_read_as_the_date_that_they_are(value):
 def test_a_small_number_is_not_a_day_in_1970(value):
     with pytest.raises(ValueError, match="not an ISO date"):
         formats.day(PLACE, value)
+
+
+def test_money_needs_a_country_or_a_currency():
+    text = "bots: {b: {locale: es, tools: saldo}}\n" + document('reply: "{{amount | money}}"')
+    assert "bots.b.locale: Add a country" in mistakes(text)[0]
+    assert from_yaml(text.replace("money", "money('COP')"))[1].bots["b"].locale == "es"
+
+
+def test_text_that_may_be_thousands_is_not_shown_as_units():
+    def shown(source, amount):
+        scope = {"amount": amount, PLACE_KEY: formats.place_of(Bot(locale="es_CL"))}
+        return template(source).words(scope)
+
+    with pytest.raises(TemplateError, match="read as two"):
+        shown("{{amount | money}}", "15.000")
+    assert shown("{{amount | digits | money}}", "15.000") == "$15.000"
+    assert shown("{{amount | money}}", "15000.000") == "$15.000"
+    assert shown("{{amount | money}}", Decimal("15.000")) == "$15"

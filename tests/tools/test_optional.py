@@ -45,3 +45,21 @@ def test_an_omitted_value_may_stand_amid_text_or_go_through_a_filter(deploy, wor
 def test_a_bare_percent_sign_or_a_last_line_break_changes_no_value(deploy, world):
     request = r'{url: "/search?like=%{{cliente.name}}%&a=x%20y&id={{cliente.id}}\n"}'
     assert sent(deploy, world, request, "{}").query == {"like": "%abril ñ%", "a": "x y", "id": "C1"}
+
+
+def test_a_card_shows_equal_values_apart_and_a_filtered_secret_not_at_all(deploy, world):
+    talcual = deploy(
+        """
+tools:
+  cancelar:
+    parameters: {meses: {}, tasa: {}, cvv: {required: true, sensitive: true, pattern: "[0-9]{3}"}}
+    request: {body: {m: "{{meses}}", t: "{{tasa | decimal * 100}}", c: "{{cvv | decimal}}"}}
+""",
+        model=True,
+    )
+    world.script["a ver, una cosa"] = ("cancelar", {"meses": "5", "tasa": "5"})
+    ana = talcual.customer()
+    ana.say("a ver, una cosa")
+    assert ana.say("123")[0].endswith("t: 500\nmeses: 5\ntasa: 5")
+    ana.say("sí")
+    assert world.hits("/cancellation")[0].json == {"m": "5", "t": 500, "c": 123}
