@@ -33,6 +33,7 @@ function showAuthFields() {
   for (const key of own ? Object.values(AUTH_FIELDS).flat() : []) {
     const field = document.getElementById(`entry.auth.${key}`).closest(".field");
     field.hidden = !own.includes(key) && !field.querySelector(".mistakes > *");
+    if (field.hidden) field.querySelector(":checked[type=checkbox]")?.click();
   }
 }
 
