@@ -22,6 +22,7 @@ REMEDIES = {
     "list_type": "Write this as a list, such as [one, two].",
     "string_type": "Write this as text, in quotes if it holds ': ' or starts with a bracket.",
     "bool_parsing": "Write true or false.",
+    "union_tag_invalid": "The channel's `type` is whatsapp, twilio or telegram, in lower case.",
     "union_tag_not_found": "Add the channel's type, such as `type: whatsapp`.",
 }
 

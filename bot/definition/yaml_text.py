@@ -113,6 +113,8 @@ def _syntax_mistake(error: Exception, text: str) -> Mistake:
         remedy = "Indent with spaces, not tabs."
     elif "\xa0" in "".join(text.split("\n")[max(0, line - 1) : line + 1]):
         remedy = "There is a no-break space here, as web pages have. Type a plain one."
+    elif source.startswith("```"):
+        remedy = "Remove the ``` lines, which are Markdown."
     elif re.search(r"[:-]\s+\{[{%]", source):
         remedy = _QUOTE_IT
     else:

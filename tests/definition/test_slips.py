@@ -73,3 +73,8 @@ def test_text_that_may_be_thousands_is_not_shown_as_units():
     assert shown("{{amount | digits | money}}", "15.000") == "$15.000"
     assert shown("{{amount | money}}", "15000.000") == "$15.000"
     assert shown("{{amount | money}}", Decimal("15.000")) == "$15"
+
+
+def test_a_pasted_fence_and_a_channels_type_are_explained():
+    assert "Remove the ``` lines" in mistakes("```yaml\nbots: {}\n```")[0]
+    assert "in lower case" in mistakes("channels: {main: {type: WhatsApp}}")[0]
