@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import itertools
+import multiprocessing
 import random
 import re
 import shutil
@@ -147,14 +148,18 @@ def post_steadily(server, customers, seconds):
     return times
 
 
-def keep_open(server, session, stop, **shown):
+def keep_open(server, session, shown):
     """As the page's script does."""
     options = {}
-    with contextlib.suppress(requests.RequestException):
-        while not stop.is_set():
-            stamps = look(server, session, **shown, **options)["stamps"]
-            shown |= stamps
-            options = {"wait": 1} | ({"calm": 1} if options and "list" in stamps else {})
+    while True:
+        stamps = look(server, session, **shown, **options)["stamps"]
+        shown |= stamps
+        options = {"wait": 1} | ({"calm": 1} if options and "list" in stamps else {})
+
+
+def keep_all_open(inboxes):
+    for inbox in inboxes:
+        threading.Thread(target=keep_open, args=inbox).start()
 
 
 def measure_live(server, seconds):
@@ -170,18 +175,25 @@ def measure_live(server, seconds):
 
     post_steadily(server, customers, 1)
     webhooks("no inbox open")
-    stop, views = threading.Event(), itertools.cycle(["waiting", "mine", "mine", "bot"])
-    for number, customer in enumerate(customers):
-        session = session_of(server, f"agent{number}")
-        shown = {"view": next(views), "open": customer.conversation.id}
-        threading.Thread(
-            target=keep_open, args=(server, session, stop), kwargs=shown, daemon=True
-        ).start()
-    time.sleep(1)
-    webhooks(f"{INBOXES} inboxes open")
-    if chromium := shutil.which("chromium"):
-        measure_screen(server, customers[0], chromium)
-    stop.set()
+    views = itertools.cycle(["waiting", "mine", "mine", "bot"])
+    inboxes = [
+        (
+            server,
+            session_of(server, f"agent{n}"),
+            {"view": next(views), "open": one.conversation.id},
+        )
+        for n, one in enumerate(customers)
+    ]
+    # In a process of their own, or they would hold up this one's stopwatch.
+    browsers = multiprocessing.get_context("fork").Process(target=keep_all_open, args=(inboxes,))
+    browsers.start()
+    try:
+        time.sleep(2)
+        webhooks(f"{INBOXES} inboxes open")
+        if chromium := shutil.which("chromium"):
+            measure_screen(server, customers[0], chromium)
+    finally:
+        browsers.kill()
 
 
 def measure_screen(server, customer, chromium):
@@ -196,6 +208,7 @@ def measure_screen(server, customer, chromium):
         page = browser.new_page(locale="es", bypass_csp=True)  # for `wait_for_function`
         log_in(page, server, f"/inbox/{customer.conversation.id}", "agent")
         arrives("hola")
+        # Each comes just after the page has looked, which is the worst moment.
         report("from a webhook to Chromium's screen", [timed(arrives, f"n{n}.") for n in range(15)])
 
 

@@ -6,9 +6,9 @@ from typing import Any, cast
 
 from bot.channels.base import Bubble, Channel
 from bot.conversation import orders, outbox
-from bot.conversation.desk import Desk, Refused
+from bot.conversation.desk import Desk, Refused, window_ends
 from bot.conversation.orders import Order
-from bot.conversation.phrasing import result_bubbles
+from bot.conversation.phrasing import result_bubbles, words_or_templates
 from bot.conversation.state import Reply
 from bot.definition.catalog import Release
 from bot.definition.texts import Texts
@@ -51,12 +51,13 @@ def has_expired(message: Message) -> bool:
     )
 
 
-def sendable(release: Release, bot: str, order: Order) -> list[Bubble]:
+def sendable(release: Release, bot: str, order: Order, window_ends_at: float) -> list[Bubble]:
     """What the customer would have read, had the bot run it."""
     match order.outcome:
         case outcomes.Done() as done:
             texts = Texts(release.definition.bots[bot])
-            return result_bubbles(texts, release.steps[done.tool], done)
+            bubbles = result_bubbles(texts, release.steps[done.tool], done)
+            return words_or_templates(bubbles, window_ends_at <= time.time())
         case outcomes.Refused(text=text) if text:
             return [Bubble(text)]
     return []
@@ -104,7 +105,8 @@ class OpenRun:
         self._resume()
 
     def share(self, channel: Channel[Any]) -> None:
-        if not (bubbles := sendable(self.release, channel.settings.bot, self.order)):
+        ends = window_ends(self.desk.conversation, channel)
+        if not (bubbles := sendable(self.release, channel.settings.bot, self.order, ends)):
             raise Refused("answered")
         sent = self.desk.send(channel, bubbles)
         messages.change(self.desk.db, self.message.id, status=SHARED)

@@ -48,6 +48,10 @@ def failure_text(texts: Texts, outcome: Outcome) -> str:
     return texts("failed")
 
 
+def words_or_templates(bubbles: list[Bubble], is_closed: bool) -> list[Bubble]:
+    return [bubble for bubble in bubbles if bool(bubble.template) == is_closed] or bubbles
+
+
 def within_window(turn: Turn, bubbles: list[Bubble], template: str | None) -> list[Bubble]:
     """Once the window has closed, the words go in `template`'s one variable, if they fit.
 
@@ -56,7 +60,7 @@ def within_window(turn: Turn, bubbles: list[Bubble], template: str | None) -> li
     silence = time.time() - turn.lease.conversation.inbound_at
     is_closed = silence + WINDOW_MARGIN_SECONDS >= turn.channel.window_seconds
     if not template or not is_closed:
-        return [bubble for bubble in bubbles if bool(bubble.template) == is_closed] or bubbles
+        return words_or_templates(bubbles, is_closed)
     plain = [bubble for bubble in bubbles if not bubble.template and not bubble.file]
     # A variable may hold no line break, and a mere space would run two figures together.
     lines = [" ".join(line.split()) for bubble in plain for line in bubble.text.splitlines()]

@@ -131,3 +131,31 @@ def test_the_customer_hears_how_their_request_was_answered(deploy, world, move):
     assert len(world.hits("/references")) == (move == "approve")
     assert actions(talcual) == [("eva", f"tool.{move}", "referencia", 1)]
     assert eva.listed(view="approvals") == [] and ana.say("saldo") == [BALANCE]
+
+
+def test_a_tools_template_stands_in_for_its_words_only_outside_the_window(deploy, clock):
+    talcual = deploy(
+        "tools: {saldo: {reply: ['Debes {{amount}}', {template: aviso, values: ['{{amount}}']}]}}"
+    )
+    eva, ana = Agent(talcual), talcual.customer()
+    ana.say("asesor")
+    for expected in ("Debes 1249.50", "aviso"):
+        eva.run(ana, "saldo")
+        assert eva.answer(ana, "send") == [expected]
+        clock.skip(25 * 3600)
+
+
+def test_an_agent_types_the_code_that_the_customer_was_sent(deploy, world):
+    talcual = deploy("""
+tools:
+  codigo: {integration: api, requires: cliente, sends_code: true, grants: verified, effect: read, request: {method: POST, url: /sms, body: {code: "{{code}}"}}}
+  contrato: {requires: [cliente, codigo]}
+""")
+    world.route("/api/sms", {"sent": True})
+    eva, ana = Agent(talcual), talcual.customer()
+    ana.say("asesor")
+    eva.run(ana, "contrato")
+    eva.answer(ana, "supply", value="1")
+    assert "Ese código no es" in eva.sees(ana)
+    eva.answer(ana, "supply", value=world.hits("/sms")[0].json["code"])
+    assert eva.answer(ana, "send") == [f"Contrato de C{ana.phone}."]

@@ -240,3 +240,15 @@ def test_only_an_admin_tries_a_draft(talcual, eva):
     talcual.settle()
     assert admin.get(url).json["messages"][-1]["text"] == "Borrador"
     assert admin.get("/chat?version=99").status_code == 404
+
+
+def test_a_colleagues_talk_with_a_staff_bot_is_private(deploy):
+    talcual = deploy("bots: {equipo: {staff: true}}")
+    eva, leo = Agent(talcual), Agent(talcual, "leo")
+    eva.http.post("/chat/talks/equipo/0123-4567", json={"id": "1", "text": "mi correo"})
+    talcual.settle()
+    (talk,) = talcual.rows("conversations")
+    assert eva.http.get(f"/inbox/{talk.id}").status_code == 200
+    assert leo.look(open=talk.id)["gone"] and leo.listed(q="correo") == []
+    assert leo.http.post(f"/inbox/{talk.id}/owner", data={"move": "take"}).status_code == 404
+    assert leo.http.get("/chat/talks/equipo/0123-4567").json["messages"] == []

@@ -22,7 +22,8 @@ T = TypeVar("T")
 PAGE = 30
 MAX_PAGES = 10_000
 HOLD_SECONDS = 10
-TICK_SECONDS = 0.35
+TICK_SECONDS = 0.5
+YIELD_SECONDS = 0.001
 RECEIPT_SECONDS = 2  # a receipt or an edit leaves the conversation's own row as it was
 SHARED_SECONDS = 0.5
 CALM_SECONDS = 2.5  # between updates of a list that never stops changing
@@ -36,6 +37,8 @@ class Shared:
         self.values: dict[Hashable, tuple[float, Any]] = {}
         self.indexing = threading.Lock()
         self.index_at = 0.0
+        # Polls take turns, so that a webhook never waits behind all of them, or for a connection.
+        self.looking = threading.Semaphore(2)
 
     def get(self, key: Hashable, seconds: float, make: Callable[[], T]) -> T:
         ends, value = self.values.get(key, (0, None))
@@ -96,9 +99,11 @@ def live() -> Response:
     ends = began + HOLD_SECONDS * ("wait" in request.args)
     lists_at = began + CALM_SECONDS * ("calm" in request.args)
     while True:
-        poll.look_at_thread()
-        if poll.stamps or time.monotonic() >= lists_at:
-            poll.look_at_lists()
+        with shared().looking:
+            time.sleep(YIELD_SECONDS)
+            poll.look_at_thread()
+            if poll.stamps or time.monotonic() >= lists_at:
+                poll.look_at_lists()
         if poll.stamps or time.monotonic() >= ends:
             break
         shared().index()

@@ -153,6 +153,9 @@ def _run(opened: Opened, message: Message) -> dict[str, Any]:
     is_usable = bot in release.definition.bots
     asks = bool(outcome and name_of(outcome).startswith("needs"))
     has_expired = asks and desk_runs.has_expired(message)
+    bubbles = (
+        desk_runs.sendable(release, bot, order, opened.window_ends) if bot and is_usable else []
+    )
     return {
         "message": message,
         "order": order,
@@ -162,7 +165,7 @@ def _run(opened: Opened, message: Message) -> dict[str, Any]:
         "inputs": facts_of(order.run.inputs),
         "is_open": is_usable and desk_runs.is_open(message, order) and not has_expired,
         "has_expired": has_expired,
-        "bubbles": desk_runs.sendable(release, bot, order) if bot and is_usable else [],
+        "bubbles": bubbles,
     }
 
 
