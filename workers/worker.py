@@ -51,6 +51,10 @@ class GeventWorker(SimpleWorker):
         with _at_work:
             super().execute_job(job, queue)
 
+    def handle_exception(self, job: Job, *exc_info: Any) -> None:
+        """RQ would log the exception's message."""
+        log_uncaught(exc_info[1])
+
     def _install_signal_handlers(self) -> None:
         """`run` takes the signals."""
 

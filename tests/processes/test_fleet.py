@@ -162,7 +162,8 @@ def test_postgresql_down_for_longer_than_a_lease_while_writes_finish(fleet, clus
     assert traffic.in_doubt() == []
     assert all(len(traffic.calls(one)) == len(STEPS) for one in traffic.customers)
     log = (fleet.folder / "output.log").read_text()
-    assert "Traceback" not in log and not [one for one in traffic.customers if one.phone in log]
+    assert not [line for line in log.splitlines() if "Traceback (most" in line]
+    assert not [one.phone for one in traffic.customers if one.phone in log]
 
 
 def test_200_calls_at_once_against_a_quota_of_50_make_50(fleet):
