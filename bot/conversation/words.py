@@ -9,7 +9,7 @@ from bot.conversation.state import Errand
 from bot.conversation.turn import Turn
 from bot.intent.commands import URGENT, Command, command_in
 from bot.intent.reading import is_free_text
-from bot.intent.router import router_of
+from bot.intent.router import PROBABLE, router_of
 from bot.intent.wording import plain
 from bot.store.messages import Message
 from bot.tools.run import Run
@@ -150,7 +150,7 @@ def _is_for_the_question(
 def _changes_subject(turn: Turn, errand: Errand, answer: list[Message]) -> bool:
     """Free text would take "cuál es mi saldo" for an answer, and an amount "el plan de 300"."""
     line = turn.words_of(answer[0])
-    match = router_of(turn.live, turn.bot_name).route(line)
+    match = router_of(turn.live, turn.bot_name).route(line, PROBABLE)
     return bool(match and match.tool != errand.runs[0].tool and not _is_an_option(turn, line))
 
 

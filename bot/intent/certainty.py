@@ -31,7 +31,7 @@ class Evidence(NamedTuple):
 
 
 # A logistic fit over the public sets that docs/conversations.md names, for bots of 1 to 40 tools.
-BIAS = 2.45
+BIAS = 1.9
 WEIGHTS = Evidence(
     score=2.7,
     rival_score=-2.4,
@@ -41,7 +41,7 @@ WEIGHTS = Evidence(
     new_words=-0.25,
     missing_word=-0.6,
     length=0.3,
-    examples=-0.5,
+    examples=-0.39,
     tools=-0.7,
 )
 

@@ -17,7 +17,7 @@ from bot.intent.wording import plain
 if TYPE_CHECKING:
     from bot.intent.classifier import Classifier
 
-SURE, LIKELY = 3.0, 1.0  # certainties
+SURE, PROBABLE, LIKELY = 3.0, 2.0, 1.0  # certainties
 NEAR, CONFUSABLE = 0.25, 0.85  # likenesses
 MAX_CHARACTERS = 500
 MAX_CLAUSES = 6
@@ -68,8 +68,8 @@ class Router:
         tools = self.owners_of(text)
         return tools[0] if len(tools) == 1 else None
 
-    def route(self, text: str) -> Match | None:
-        """None unless it is sure."""
+    def route(self, text: str, least: float = SURE) -> Match | None:
+        """None unless its certainty reaches `least`."""
         if tools := self.owners_of(text):
             return Match(tools[0], exact=True) if len(tools) == 1 else None
         if len(text) > MAX_CHARACTERS:
@@ -83,7 +83,7 @@ class Router:
         group = verdict.ranking[0]
         step, examples = self._steps[group], self._phrases[group]
         if (
-            verdict.certainty < SURE
+            verdict.certainty < least
             or not step.tool.examples
             or is_reversed(phrase, [examples[place] for place in verdict.nearest], examples)
             or _asks_for_more(classifier, text, group)

@@ -79,11 +79,18 @@ def test_values_are_asked_one_at_a_time_and_an_option_is_never_a_command(bot, wo
 
 
 @pytest.mark.parametrize("opening", ["quiero reportar una falla", "quiero abonar"])
-@pytest.mark.parametrize("other", ["saldo", "quisiera saber cuál es mi saldo"])
+@pytest.mark.parametrize("other", ["saldo", "kuanto devo", "quiero saber el saldo"])
 def test_the_customer_can_change_subject(bot, world, opening, other):
     ana = bot().customer()
     ana.say(opening)
     assert ana.say(other) == [BALANCE] and not world.hits("/tickets")
+
+
+def test_what_is_probably_another_request_is_not_written_as_free_text(bot, world):
+    ana = bot().customer()
+    ana.say("quiero reportar una falla")
+    ana.say("quisiera saber cuál es mi saldo")
+    assert not world.hits("/tickets")
 
 
 def test_courtesies_do_not_answer_a_question_and_cancel_ends_it(talcual, world):
