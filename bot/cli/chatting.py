@@ -13,6 +13,7 @@ from bot.cli.database import opened
 from bot.conversation.attendance import attend_now
 from bot.conversation.chats import Chat
 from bot.conversation.services import Services
+from bot.definition import phones
 from bot.definition.mistakes import suggestion
 from bot.intent.router import router_of
 
@@ -20,7 +21,7 @@ POLL_SECONDS = 0.05
 
 
 def _phone(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
-    if text is not None and not re.fullmatch(r"\+?[0-9 ().-]{8,24}", text):
+    if text is not None and not re.fullmatch(phones.TYPED, text):
         raise click.BadParameter("write the number with its country code, such as +525512345678")
     return text and re.sub(r"[^0-9]", "", text)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ from jinja2.filters import FILTERS, make_attrgetter
 from bot.definition.formats import to_decimal
 
 Test = Callable[[Any, Any], bool]
+_NO = re.compile(r"false|0(\.0+)?", re.IGNORECASE)
 
 
 def _numbers(left: Any, right: Any) -> tuple[Any, Any]:
@@ -21,6 +23,11 @@ def _numbers(left: Any, right: Any) -> tuple[Any, Any]:
 
 def _equal(left: Any, right: Any) -> bool:
     """Two texts are compared as text, since "004417" and "4417" may be two contracts."""
+    if {type(left), type(right)} == {str, bool} and {str(left).lower(), str(right).lower()} <= {
+        "true",
+        "false",
+    }:
+        return holds(left) == holds(right)
     if isinstance(left, str) != isinstance(right, str):
         left, right = _numbers(left, right)
     left, right = (None if isinstance(one, Undefined) else one for one in (left, right))
@@ -52,6 +59,11 @@ TESTS: dict[str, Test] = {
     }.items()
     for name in names.split()
 }
+
+
+def holds(value: Any) -> bool:
+    """Some APIs send every value as text, and their "false" must not pass for a yes."""
+    return bool(value) and not (isinstance(value, str) and _NO.fullmatch(value))
 
 
 def is_null(value: Any) -> bool:

@@ -106,16 +106,23 @@ def number(place: Place, value: Any, digits: int | None = None) -> str:
 def day(place: Place, value: Any, style: str = "long") -> str:
     """`style` is short, medium, long, full or a CLDR pattern such as `d MMM, HH:mm`."""
     moment = _moment(value)
-    if moment.tzinfo:
+    # APIs send a bare date as midnight UTC, which in the Americas would be the day before.
+    shows_time = style not in DATE_STYLES and re.search("[HhKk]", _fields(style))
+    is_bare_date = not moment.utcoffset() and moment.time() == datetime.min.time()
+    if moment.tzinfo and (shows_time or not is_bare_date):
         moment = moment.astimezone(place.zone)
     if style in DATE_STYLES:
         return dates.format_date(moment, style, place.locale)
     return dates.format_datetime(moment, style, locale=place.locale)
 
 
+def _fields(pattern: str) -> str:
+    return re.sub("'[^']*'", "", pattern)
+
+
 def is_wrong_style(style: str) -> bool:
     """In CLDR, DD is the day of the year, YYYY the week's year and mm the minutes."""
-    fields = re.sub("'[^']*'", "", style)
+    fields = _fields(style)
     minutes_for_month = "m" in fields and not re.search("[HhKks]", fields)
     strange = re.search(r"%|[^\W\dyMLdEHhKkmsSaBzZvVxXQwT]", fields)
     return style not in DATE_STYLES and bool(strange or minutes_for_month)

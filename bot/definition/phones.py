@@ -2,6 +2,8 @@
 
 import re
 
+TYPED = r"\+?[0-9 ().-]{8,24}"  # as a person types one
+
 
 def normalised(number: str) -> str:
     """Digits with the country code: Mexico without its old 1, Brazil with its ninth digit."""

@@ -196,6 +196,7 @@ environment.filters = {
     "_text": as_text,
     "_counted": _counted,
     "_method": _method,
+    "_holds": lambda value: comparing.holds(value) and value,
     "_compared": comparing.compared,
     **{name: comparing.by_value(name) for name in ("sort", "min", "max")},
 }
@@ -250,7 +251,22 @@ class Tightener(NodeTransformer):
 
     def visit_CondExpr(self, node: nodes.CondExpr) -> nodes.Node:
         node.expr2 = node.expr2 or nodes.Const("", lineno=node.lineno)
-        return self.generic_visit(node)
+        return self.visit_If(node)
+
+    def visit_If(self, node: nodes.If | nodes.CondExpr) -> nodes.Node:
+        self.generic_visit(node)
+        node.test = _through("_holds", node.test)
+        return node
+
+    def visit_Not(self, node: nodes.Not) -> nodes.Node:
+        node.node = _through("_holds", self.visit(node.node))
+        return node
+
+    def visit_And(self, node: nodes.And | nodes.Or) -> nodes.Node:
+        node.left, node.right = _through("_holds", self.visit(node.left)), self.visit(node.right)
+        return node
+
+    visit_Or = visit_And
 
     def visit_Call(self, node: nodes.Call) -> nodes.Node:
         self.generic_visit(node)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from bot.definition.comparing import holds
 from bot.definition.fields import LEVELS, placeholder
 from bot.definition.parameters import MASK, shown
 from bot.definition.steps import Step
@@ -135,7 +136,7 @@ def _refusal(caller: Caller, run: Run, step: Step) -> Refused | None:
             step.tool.auto_parameters or unknown & (condition.names | condition.inputs)
         ):
             continue
-        if evaluate(rule.when, request_scope(caller, run, step)):
+        if holds(evaluate(rule.when, request_scope(caller, run, step))):
             return Refused(step.name, template(rule.reply).words(_card_scope(caller, run, step)))
     return None
 

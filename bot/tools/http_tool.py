@@ -6,6 +6,7 @@ from typing import Any
 
 from bot import jsontext
 from bot.definition.auth import Auth
+from bot.definition.comparing import holds
 from bot.definition.redaction import Redactor
 from bot.definition.sandbox import as_text
 from bot.definition.steps import Step
@@ -209,7 +210,7 @@ def _error_key(step: Step, body: Any) -> str | None:
         return None
     try:
         verdict = evaluate(step.error_when, body_scope(body))
-        if not verdict:
+        if not holds(verdict):
             return None
         return "error" if isinstance(verdict, bool | dict | list) else printed(verdict)
     except TemplateError:

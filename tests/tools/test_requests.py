@@ -203,3 +203,11 @@ def test_a_secret_that_an_api_echoes_is_never_stored_or_sent(ask, world):
     world.route("/api/ws", lambda request: {"echo": request.headers["Authorization"]})
     assert ask(["request: {method: POST, url: /ws}", "reply: '{{echo}}'"]) == ["Bearer ••••••"]
     assert SECRETS["API_TOKEN"] not in ask.talcual.dump()
+
+
+def test_a_no_sent_as_text_grants_no_level(talcual, world):
+    world.route(".*/pin", {"valid": "false"})
+    ana = talcual.customer()
+    ana.say("quiero ver mi contrato")
+    ana.say("000111")
+    assert world.hits("/pin") and not world.hits("/contract")

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
+from bot.definition import phones
 from bot.definition.fields import AnyCase, OneOrMore, Part, matching
 from bot.definition.loading import REMEDIES
 from bot.definition.mistakes import Mistake, WrongDefinition, suggestion
@@ -22,7 +23,7 @@ Target = Annotated[
 ]
 Phone = Annotated[
     str,
-    matching(r"\+?[0-9 ().-]{8,24}", "Write the number with its country code."),
+    matching(phones.TYPED, "Write the number with its country code."),
     AfterValidator(lambda text: re.sub(r"[^0-9]", "", text)),
 ]
 

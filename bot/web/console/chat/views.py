@@ -3,6 +3,7 @@ import re
 from flask import Response, abort, g, render_template, request
 
 from bot.conversation.chats import Chat, staff_prefix
+from bot.definition import phones
 from bot.definition.catalog import Release
 from bot.store import audit, versions
 from bot.store.database import Connection
@@ -32,7 +33,7 @@ def talk(bot: str, talk: str) -> Response:
     if bot not in release.definition.bots or not re.fullmatch(r"[0-9a-f-]{8,40}", talk):
         abort(404)
     phone, person = request.args.get("phone", "").strip(), g.person.name
-    if not re.fullmatch(r"(\+?[0-9 ().-]{8,24})?", phone):
+    if phone and not re.fullmatch(phones.TYPED, phone):
         abort(400, t("bad_phone"))
     chat = Chat(
         services, bot, staff_prefix(person) + talk, re.sub(r"\D", "", phone) or None, name=person

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from bot import jsontext
 from bot.conversation import orders, trials
-from bot.definition import releasing
+from bot.definition import phones, releasing
 from bot.definition.mistakes import WrongDefinition
 from bot.definition.parameters import WrongValues
 from bot.store import audit
@@ -30,7 +30,7 @@ def start_test(name: str) -> ResponseReturnValue:
     editing, phone = Editing("tools", name), request.form["phone"].strip()
     part = checked_part(editing)
     mistakes = mistakes_of(editing)
-    if phone and not re.fullmatch(r"\+?[0-9 ().-]{8,24}", phone):
+    if phone and not re.fullmatch(phones.TYPED, phone):
         mistakes["phone"] = [t("wrong_phone")]
     values = {k.removeprefix(VALUE): v for k, v in request.form.items() if k.startswith(VALUE)}
     try:
