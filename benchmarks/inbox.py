@@ -208,8 +208,11 @@ def measure_screen(server, customer, chromium):
         page = browser.new_page(locale="es", bypass_csp=True)  # for `wait_for_function`
         log_in(page, server, f"/inbox/{customer.conversation.id}", "agent")
         arrives("hola")
-        # Each comes just after the page has looked, which is the worst moment.
-        report("from a webhook to Chromium's screen", [timed(arrives, f"n{n}.") for n in range(15)])
+        times = []
+        for number in range(15):
+            time.sleep(number / 30)  # at every moment between two of the poll's looks
+            times.append(timed(arrives, f"n{number}."))
+        report("from a webhook to Chromium's screen", times)
 
 
 def measure(url, scale):
