@@ -38,6 +38,7 @@ install: .venv/installed$(if $(EXTRAS),-embedded)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "talcual needs Python 3.11 or later. Try: make PYTHON=python3.12")'
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -r requirements.txt -e '.$(EXTRAS)'
+	$(BIN)/python -m compileall -q bot config workers
 	touch $@
 
 # After changing the dependencies in pyproject.toml.

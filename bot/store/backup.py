@@ -69,7 +69,7 @@ def restore(database: Database, vault: Vault, file: IO[bytes], claims: int) -> M
         for table in _tables(db):
             if table.name in manifest.columns:
                 _load_table(db, table, manifest.columns[table.name], archive)
-        command.upgrade(alembic_config(db), "heads")
+        command.upgrade(alembic_config(db), "head")
         due = update(conversations).where(conversations.c.due_at <= time.time())
         db.execute(due.values(claims=claims, lease=None, lease_until=0))
 

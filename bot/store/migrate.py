@@ -51,4 +51,4 @@ def _upgrade(db: Connection) -> None:
     take_its_time(db)
     if db.dialect.name == "postgresql":
         db.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
-    command.upgrade(alembic_config(db), "heads")
+    command.upgrade(alembic_config(db), "head")
