@@ -55,6 +55,8 @@ function showTimes() {
   }
 }
 
+const here = document.querySelector(".rail [aria-current]");
+if (here) here.parentElement.scrollLeft = here.offsetLeft - innerWidth / 2; // a phone shows part of the menu
 showTimes();
 setInterval(showTimes, CLOCK_MS);
 new MutationObserver(showTimes).observe(document.body, { childList: true, subtree: true });
