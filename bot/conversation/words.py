@@ -7,8 +7,9 @@ from bot.conversation import answers, errands, handoff, menus, questions, reques
 from bot.conversation.consulting import model_of
 from bot.conversation.state import Errand
 from bot.conversation.turn import Turn
+from bot.definition.tools import Parameter
 from bot.intent.commands import URGENT, Command, command_in
-from bot.intent.reading import is_free_text
+from bot.intent.reading import is_bare_value, is_free_text
 from bot.intent.router import PROBABLE, router_of
 from bot.intent.wording import plain
 from bot.store.messages import Message
@@ -149,17 +150,24 @@ def _is_for_the_question(
 
 def _changes_subject(turn: Turn, errand: Errand, answer: list[Message]) -> bool:
     """Free text would take "cuál es mi saldo" for an answer, and an amount "el plan de 300"."""
-    line = turn.words_of(answer[0])
+    asked, line = _asked_for(turn, errand), turn.words_of(answer[0])
+    if not asked or _is_an_option(turn, line) or is_bare_value(*asked, line, turn.texts.place):
+        return False
     match = router_of(turn.live, turn.bot_name).route(line, PROBABLE)
-    return bool(match and match.tool != errand.runs[0].tool and not _is_an_option(turn, line))
+    return bool(match and match.tool != errand.runs[0].tool)
 
 
 def _wants_text(turn: Turn, errand: Errand) -> bool:
+    asked = _asked_for(turn, errand)
+    return bool(asked and is_free_text(asked[1]))
+
+
+def _asked_for(turn: Turn, errand: Errand) -> tuple[str, Parameter] | None:
     question = errand.question
     if not question or question.kind != "value":
-        return False
+        return None
     step = turn.services.catalog.version(errand.version).steps[errand.current.tool]
-    return is_free_text(step.parameters[question.parameter])
+    return question.parameter, step.parameters[question.parameter]
 
 
 def _describes_the_errand(turn: Turn, errand: Errand, meant: list[Message]) -> bool:

@@ -77,7 +77,8 @@ class Router:
         phrase = _core(text)
         if alike := self._by_sound.get(" ".join(spoken(phrase))):
             return Match(min(alike), exact=False) if len(alike) == 1 else None
-        if not (classifier := self._training and self._training.classifier):
+        classifier = self._training and self._training.classifier
+        if not classifier or not _substance(phrase):
             return None
         verdict = classifier.judge(phrase)
         group = verdict.ranking[0]
