@@ -196,7 +196,7 @@ environment.filters = {
     "_text": as_text,
     "_counted": _counted,
     "_method": _method,
-    "_holds": lambda value: comparing.holds(value) and value,
+    "_holds": lambda value: value and comparing.holds(value) and value,
     "_compared": comparing.compared,
     **{name: comparing.by_value(name) for name in ("sort", "min", "max")},
 }
