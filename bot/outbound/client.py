@@ -103,14 +103,15 @@ def _exchange(adapter: OriginAdapter, request: Request, current: Exchange) -> Re
     prepared.method, prepared.url, prepared.body = request.method, request.url, request.body
     prepared.headers = requests.structures.CaseInsensitiveDict({**OWN_HEADERS, **request.headers})
     prepared.prepare_content_length(request.body)
-    answer = adapter.send(prepared, stream=True, timeout=current.seconds_left())
-    body = answer.raw.read(request.max_bytes + 1, decode_content=True)
+    answer = adapter.send(prepared, stream=True, timeout=current.seconds_left()).raw
+    body = answer.read(request.max_bytes + 1, decode_content=True)
     if len(body) > request.max_bytes:
         answer.close()
+        answer.release_conn()
         raise NoAnswer("too_large", left=True)
     # Reading on to the end reports a body that was cut short, and frees the connection.
-    answer.raw.read(1, decode_content=True)
-    return Response(answer.status_code, answer.headers, body)
+    answer.read(1, decode_content=True)
+    return Response(answer.status, answer.headers, body)
 
 
 def _is_untrusted(error: BaseException | None) -> bool:

@@ -3,6 +3,7 @@
 import functools
 import http.client
 import io
+import os
 import socket
 import ssl
 import time
@@ -10,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from requests import PreparedRequest
+from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.connectionpool import HTTPConnectionPool, HTTPSConnectionPool
@@ -88,6 +89,16 @@ class _Guarded(HTTPConnection):
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return sock
 
+    @property
+    def is_connected(self) -> bool:
+        """An idle connection has nothing to read. gevent's poll would take a turn of its loop."""
+        try:
+            if self.sock:
+                os.read(self.sock.fileno(), 1)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
     def send(self, data: Any) -> None:
         if self.sock is None:
             self.connect()
@@ -128,6 +139,12 @@ class OriginAdapter(HTTPAdapter):
 
     def cert_verify(self, *_: Any, **__: Any) -> None:
         """The pool's own context verifies; requests would reload its bundle for each connection."""
+
+    def build_response(self, req: PreparedRequest, resp: Any) -> Response:
+        """Only `raw` is read, so no cookie or encoding is looked for."""
+        response = Response.__new__(Response)
+        response.raw = resp
+        return response
 
     def request_url(self, request: PreparedRequest, proxies: Any) -> str:
         return request.path_url

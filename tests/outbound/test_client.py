@@ -1,5 +1,7 @@
 import gzip
+import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -87,6 +89,23 @@ def test_size_and_time_are_capped(world, answer, expected):
     world.route("/x", answer)
     request = Request("GET", f"{world.url}/x", timeout=2)
     assert trouble(Client(["127.0.0.1"]), request) == (expected, True)
+
+
+def test_a_connection_is_kept_until_the_server_closes_it():
+    def answer(connection, times):
+        for _ in range(times):
+            connection.recv(65536)
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+        connection.close()
+
+    client = Client(["127.0.0.1"])
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(1) as pool:
+        server.settimeout(5)
+        request = Request("GET", f"http://127.0.0.1:{server.getsockname()[1]}/", timeout=5)
+        for _ in range(2):
+            served = pool.submit(lambda: answer(server.accept()[0], 3))
+            assert [client.send(request).status for _ in range(3)] == [200] * 3
+            served.result()
 
 
 def test_the_declared_charset_is_used(world):
