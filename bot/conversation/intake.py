@@ -53,8 +53,9 @@ def accept(services: Services, events: list[tuple[str, Event]], has_buttons: boo
     """Each event comes with its channel's name."""
     if not events:
         return
-    only_receipts = all(isinstance(event, Receipt) for _, event in events)
-    commit = services.database.jot if only_receipts else services.database.write
+    first = events[0][1]
+    is_plain_receipt = len(events) == 1 and isinstance(first, Receipt) and first.status != "failed"
+    commit = services.database.touch if is_plain_receipt else services.database.write
     if commit(store, services.vault, events, has_buttons):
         services.wake()
 

@@ -38,7 +38,7 @@ def write(database: Database, vault: Vault, file: IO[bytes]) -> Manifest:
         if database.is_sqlite:
             db.exec_driver_sql("BEGIN")
         else:
-            db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            db.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ")
             take_its_time(db)
         manifest = Manifest(revisions(db), time.time(), vault.seal(MANIFEST), {})
         if not manifest.revisions:

@@ -1,12 +1,14 @@
 """The way into SQL. A query is a function whose first argument is the connection."""
 
+import functools
 import time
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import Connection, Engine, Pool, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import Connection, Dialect, Engine, Pool, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, InvalidatePoolError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from bot.store.group_commit import GroupCommit
 from config.settings import Settings, SetupError
@@ -28,6 +30,7 @@ DEADLOCK = "40P01"
 DEADLOCK_TRIES = 5
 OUTAGE_SECONDS = 300
 OUTAGE_PAUSE = 0.25
+PING_AFTER_SECONDS = 0.25
 # A process that freezes inside a transaction loses its connection, and so its locks, after this.
 IDLE_IN_TRANSACTION = "10s"
 # Without these, a server that vanishes from the network is waited for for many minutes.
@@ -51,11 +54,15 @@ class Database:
             self.engine.dialect.loaded_dbapi.Error,
         )
         self._group = GroupCommit(self.engine) if self.is_sqlite else None
+        # BEGIN and COMMIT are a round trip each.
+        bare = {} if self.is_sqlite else {"isolation_level": "AUTOCOMMIT"}
+        self._without_transaction = self.engine.execution_options(**bare)
 
     def read(
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **named: P.kwargs
     ) -> T:
-        with self.engine.connect() as db:
+        """Each statement sees what was committed before it."""
+        with self._without_transaction.connect() as db:
             return query(db, *args, **named)
 
     def write(
@@ -82,6 +89,12 @@ class Database:
         if self._group:
             return self._group.write(lambda db: change(db, *args, **named), flush=False)
         return self.write(change, *args, **named)
+
+    def touch(
+        self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **named: P.kwargs
+    ) -> T:
+        """`jot`, for a single statement, which needs no transaction around it."""
+        return (self.jot if self._group else self.read)(change, *args, **named)
 
     def insist(self, change: Callable[[Connection], T]) -> T:
         """`write`, waiting out an outage. A commit that may have happened is never repeated."""
@@ -139,12 +152,23 @@ def _engine(settings: Settings) -> Engine:
         connect_args=POSTGRESQL_TIMEOUTS,
         pool_size=12,
         max_overflow=0,
-        pool_pre_ping=True,
         hide_parameters=True,
     )
     pool = engine.pool
     event.listen(pool, "connect", _prepare_postgresql)
+    event.listen(pool, "checkout", functools.partial(_ping_if_idle, engine.dialect))
     return engine
+
+
+def _ping_if_idle(dialect: Dialect, driver: Any, record: ConnectionPoolEntry, _: object) -> None:
+    """`pool_pre_ping`, without its round trip for a connection that is in steady use."""
+    now = time.monotonic()
+    used_at, record.info["used_at"] = record.info.get("used_at", now), now
+    if now - used_at > PING_AFTER_SECONDS:
+        try:
+            dialect.do_ping(driver)
+        except dialect.loaded_dbapi.Error as error:
+            raise InvalidatePoolError from error
 
 
 def _prepare_postgresql(driver: Any, _: object) -> None:
