@@ -18,6 +18,7 @@ from sqlalchemy import insert
 from bot import jsontext
 from bot.definition import yaml_text
 from bot.store.tables import conversations, messages, turns
+from config.garbage import collect_less
 from tests.support.deployment import Deployment
 from tests.support.studio import Editor, Page
 from tests.support.world import World
@@ -138,6 +139,7 @@ def main():
         contextlib.closing(Deployment(world, Path(name), None)) as talcual,
     ):
         talcual.publish()
+        collect_less()  # as the web process does
         measure(talcual, Path(name), scale)
 
 

@@ -1,7 +1,6 @@
 """An RQ worker whose turns run on gevent, so that hundreds of slow calls wait side by side."""
 
 import contextlib
-import gc
 import logging
 import signal
 import threading
@@ -20,6 +19,7 @@ from rq.timeouts import BaseDeathPenalty
 from bot.conversation.services import Services
 from bot.store import heartbeats
 from bot.store.wakeup import QUEUE
+from config.garbage import collect_less
 from config.logs import log_uncaught
 from workers import jobs
 from workers.chores import CHORES, repeat_forever
@@ -68,7 +68,7 @@ def run(services: Services) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         gevent.signal_handler(number, stop.set)
     _ = services.wakeup, services.model  # neither a bad setting nor a slow import waits for a turn
-    gc.freeze()
+    collect_less()
     listener, sweeper = gevent.spawn(_listen_until_stopped, crew), gevent.spawn(sweep_forever, crew)
     chores = [gevent.spawn(repeat_forever, services, chore) for chore in CHORES]
     stop.wait()

@@ -5,7 +5,6 @@ first request, so a webhook pays for no session, login or page.
 """
 
 import functools
-import gc
 import importlib
 import logging
 import threading
@@ -16,6 +15,7 @@ from flask import Flask
 
 from bot.conversation.services import Services
 from bot.web import health, webhooks
+from config.garbage import collect_less
 from config.logs import configure_logging
 from config.settings import load_settings
 
@@ -34,7 +34,7 @@ def create_app() -> Flask:
     _ = services.wakeup
     app = build_app(services)
     health.keep_beating(services)
-    gc.freeze()
+    collect_less()
     return app
 
 
