@@ -20,10 +20,10 @@ lint: install
 
 bench: install .venv/rig/installed
 	$(RIG) speed --services talcual pywa-agents
-	$(RIG) speed --model-only
+	$(RIG) speed --services talcual pywa-agents --customers 1000 --model-only
 	$(RIG) faults --services talcual pywa-agents
 	$(RIG) backlog
-	for topic in sizes inbox studio operations knowledge doors; do \
+	for topic in sizes routing inbox studio operations knowledge integrations doors; do \
 		$(BIN)/python -m benchmarks.$$topic || exit; done
 
 # The peers' libraries stay out of talcual's own environment.

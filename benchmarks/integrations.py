@@ -12,7 +12,7 @@ from bot.store.files import File
 from tests.support import salesforce
 from tests.support.deployment import Deployment
 from tests.support.office import Office, examples
-from tests.support.world import World
+from tests.support.world import World, completion
 
 TOOLS = """
 integrations: {abierta: {base_url: "http://WORLD/v1"}}
@@ -46,6 +46,14 @@ def main(scale):
             lambda changes, **_: talcual.publish(changes) and talcual, TOOLS
         )
         world.route(".*/x", {"a": 1})
+        world.route(
+            "/model/chat/completions",
+            lambda asked: (
+                completion("Listo.")
+                if asked.json["messages"][-1]["role"] == "tool"
+                else world.model(asked)
+            ),
+        )
         for tool in ("plain", "keyed", "oauth"):
             measure(
                 f"a turn, {tool}",

@@ -72,6 +72,7 @@ def changes_for(tools):
 @contextlib.contextmanager
 def serving(url, tools):
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(World()) as world:
+        os.environ["XDG_CACHE_HOME"] = folder  # so that every router has to be trained
         sample.serve_api(world)
         world.route("/step/.*", {"n": 1})
         server = Server(world, Path(folder), url, changes_for(tools), model=True)
@@ -149,8 +150,8 @@ def measure_turns(server):
 
 def measure_tools(count):
     with serving(None, many_tools(count)) as server:
-        show(f"check, {count} tools", timed(lambda: server.run("check", "bot.yaml")))
         show(f"serve, until ready, {count} tools", timed(server.start))
+        show(f"check, {count} tools", timed(lambda: server.run("check", "bot.yaml")))
         show(f"reply by the model, {count} tools", reply_time(server, "cuéntame un chiste largo"))
 
 

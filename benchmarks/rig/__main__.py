@@ -25,12 +25,13 @@ def main() -> bool:
     parser.add_argument("scenario", choices=["speed", "faults", "soak", "backlog"])
     parser.add_argument("--services", nargs="+", choices=SERVICES, default=["talcual"])
     parser.add_argument("--model-only", action="store_true", help="speed: local_routing off")
+    parser.add_argument("--customers", type=int, default=300, help="speed: how many always wait")
     parser.add_argument("--tickets", action="store_true", help="faults: a write that can't repeat")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--minutes", type=float, default=20, help="soak: its length")
     args = parser.parse_args()
     scenarios = {
-        "speed": lambda command: load.speed(command, not args.model_only, 300, seconds=10),
+        "speed": lambda command: load.speed(command, not args.model_only, args.customers, 10),
         "faults": lambda command: load.faults(command, 300, 2, args.tickets, args.seed),
         "soak": lambda command: endurance.soak(command, args.minutes),
         "backlog": lambda command: endurance.backlog(command, 10_000),
