@@ -21,8 +21,8 @@ _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}")  # a spreadsheet's phone
 
 
 def data_rows(table: Table) -> list[Row]:
-    """Without the fence of a pasted block. A last row that may be a sum is refused, not guessed."""
-    rows = [row for row in table.rows if "".join(row.cells) != "```"]
+    """A last row that may be a sum is refused, not guessed."""
+    rows = table.rows
     if rows and _TOTAL.fullmatch(_plain(next(filter(None, rows[-1].cells), ""))):
         raise Unreadable("unreadable", f"ends in a total on line {rows[-1].line}; remove that row")
     return rows

@@ -2,15 +2,17 @@
 
 import io
 import re
+import zipfile
 from collections.abc import Callable, Iterator
 
 from bot.documents.passages import Section, labelled, passages_of
 from bot.documents.tables import read_table
 from bot.documents.text import Unreadable, text_of
 
-MAX_PAGES = 5000
 # Word keeps a document that has a password in its old binary container.
 OLE = b"\xd0\xcf\x11\xe0"
+# The HTML that people write in Markdown.
+_TAG = re.compile(r"&lt;(/?(?:br|details|summary|sup|sub|b|i|u|s|del|strong|em) ?/?)&gt;")
 
 
 def parse(suffix: str, data: bytes) -> list[Section]:
@@ -65,7 +67,7 @@ def _markdown(data: bytes) -> Iterator[Section]:
     markdown = MarkdownIt("js-default", {"breaks": True})
     for rule in ("em_open", "em_close"):  # *611*2# is a number to dial
         markdown.add_render_rule(rule, lambda _, tokens, index, *__: tokens[index].markup)
-    return sections_of(markdown.render(text))
+    return sections_of(_TAG.sub(r"<\1>", markdown.render(text)))
 
 
 def _word(data: bytes) -> Iterator[Section]:
@@ -76,28 +78,30 @@ def _word(data: bytes) -> Iterator[Section]:
     if data.startswith(OLE):
         raise Unreadable("encrypted", "has a password, or is an old .doc; save it as a plain .docx")
     converted = mammoth.convert_to_html(
-        io.BytesIO(data), style_map="p[style-name='Title'] => h1:fresh", convert_image=lambda _: []
+        _hidden_struck_out(data),
+        style_map="p[style-name='Title'] => h1:fresh",
+        convert_image=lambda _: [],
     )
-    return sections_of(converted.value)
+    # A tab may be all that keeps two figures apart, and in HTML it is a mere space.
+    between_figures = r"(\d(?:</\w+>)*) *\t[ \t]*(?=(?:<\w+>)*\d)"
+    return sections_of(re.sub(between_figures, r"\1 | ", converted.value))
+
+
+def _hidden_struck_out(docx: bytes) -> io.BytesIO:
+    """Mammoth takes hidden and doubly struck text for ordinary text."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(docx)) as source, zipfile.ZipFile(copy, "w") as target:
+        for name in source.namelist():
+            if name.endswith((".xml", ".rels")):
+                marks = rb'<w:(vanish|dstrike)( w:val="(1|true|on)")? ?/>'
+                target.writestr(name, re.sub(marks, b"<w:strike/>", source.read(name)))
+    return copy
 
 
 def _pdf(data: bytes) -> Iterator[Section]:
-    import pypdfium2
+    from bot.documents.pdf import sections_of
 
-    try:
-        document = pypdfium2.PdfDocument(data)
-    except pypdfium2.PdfiumError as error:
-        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
-            raise Unreadable("encrypted", "has a password; save a copy without it") from None
-        raise
-    with document:
-        if len(document) > MAX_PAGES:
-            raise Unreadable("too_large", f"has over {MAX_PAGES:,} pages")
-        for number, page in enumerate(document, 1):
-            # PDFium puts this mark for a hyphen at the end of a line, which a code may need.
-            text = re.sub("[\x02\ufffe]", "-", page.get_textpage().get_text_bounded())
-            page.close()
-            yield Section(f"p. {number}", text)
+    return sections_of(data)
 
 
 def _csv(data: bytes) -> Iterator[Section]:

@@ -8,13 +8,16 @@ from bs4.element import NavigableString, Tag
 
 from bot.documents.passages import Section, labelled
 
-UNSEEN = frozenset("head script style template noscript nav svg iframe button select del s".split())
+UNSEEN = frozenset("head script style template noscript nav svg iframe select del s strike".split())
 HEADINGS = {f"h{level}": level for level in range(1, 7)} | {"summary": 7}
+LOWEST_HEADING = 8
 BLOCKS = frozenset(
     "p div section article main header footer aside blockquote pre ul ol dl dt dd details figure "
     "figcaption address form hr".split()
 )
 MAX_SPAN = 100
+_INVISIBLE = re.compile(r"display:\s*none|visibility:\s*hidden", re.IGNORECASE)
+_TITLE = re.compile(r"[\d.)\s]*\D{2,100}(?<![.!:,])")
 
 
 def sections_of(html: str) -> Iterator[Section]:
@@ -25,7 +28,8 @@ def sections_of(html: str) -> Iterator[Section]:
 
 
 class _Page:
-    def __init__(self) -> None:
+    def __init__(self, inline: bool = False) -> None:
+        self._inline = inline
         self.sections: list[Section] = []
         self._headings: dict[int, str] = {}
         self._pieces: list[str] = []
@@ -38,7 +42,7 @@ class _Page:
                 self._pieces.append(
                     node if parent.name in ("pre", "code") else re.sub(r"\s+", " ", node)
                 )
-            elif not isinstance(node, Tag) or node.name in UNSEEN or node.has_attr("hidden"):
+            elif not isinstance(node, Tag) or _is_unseen(node):
                 continue
             elif node.name == "li":
                 self._pieces.append(f"\n{number}. " if parent.name == "ol" else "\n• ")
@@ -57,7 +61,7 @@ class _Page:
         self._pieces = []
 
     def _element(self, node: Tag) -> None:
-        if level := HEADINGS.get(node.name):
+        if not self._inline and (level := _level(node)):
             self.end_section(level)
             above = {depth: text for depth, text in self._headings.items() if depth < level}
             self._headings = above | ({level: title} if (title := _inline(node)) else {})
@@ -65,17 +69,48 @@ class _Page:
             self._pieces += [f"\n\n{row}\n\n" for row in _table(node)]
         else:
             # Without a mark, 10<sup>2</sup> would read as 102.
-            edge = "\n\n" if node.name in (*BLOCKS, "tr", "td") else ""
+            edge = "\n\n" if node.name in (*BLOCKS, *HEADINGS, "tr", "td", "th") else ""
             self._pieces.append({"br": "\n", "sup": "^"}.get(node.name, edge))
             self.read(node)
             link = str(node.get("href", ""))
-            if link.startswith(("http://", "https://")) and link != node.get_text().strip():
-                self._pieces.append(f" ({link})")
+            target = re.sub(r"^(?:mailto|tel):([^?]*).*", r"\1", link)
+            is_address = link.startswith(("http://", "https://", "mailto:", "tel:"))
+            if is_address and target not in node.get_text():
+                self._pieces.append(f" ({target})")
             self._pieces.append(edge)
 
 
+def _is_unseen(node: Tag) -> bool:
+    style = str(node.get("style", ""))
+    if node.name in UNSEEN or "line-through" in style:
+        return True
+    if node.name == "button":
+        return not _unfolds(node)
+    if not node.has_attr("hidden") and not _INVISIBLE.search(style):
+        return False
+    # The answers of a page of questions are hidden until each is clicked.
+    above = node.find_previous_sibling()
+    button = above and (above if above.name == "button" else above.button)
+    return not (node.has_attr("aria-labelledby") or (button and _unfolds(button)))
+
+
+def _unfolds(button: Tag) -> bool:
+    in_heading = button.parent is not None and button.parent.name in HEADINGS
+    return in_heading or button.has_attr("aria-expanded") or button.get_text().strip()[-1:] == "?"
+
+
+def _level(node: Tag) -> int | None:
+    if node.name == "button":
+        return LOWEST_HEADING
+    # Few people use Word's heading styles: they put a short line in bold.
+    if node.name == "p" and len(node.contents) == 1 and (bold := node.strong or node.b):
+        is_title = bold.text == node.text and _TITLE.fullmatch(node.text.strip())
+        return LOWEST_HEADING if is_title else None
+    return HEADINGS.get(node.name)
+
+
 def _inline(node: Tag) -> str:
-    inner = _Page()
+    inner = _Page(inline=True)
     inner.read(node)
     return " ".join("".join(inner._pieces).split())
 
@@ -97,12 +132,17 @@ def _table(table: Tag) -> Iterator[str]:
     lines = [[cells.get(n, "") for n in range(max(cells) + 1)] for cells in grid if cells]
     while lines and len(set(lines[0])) == 1:  # a title across the table
         yield lines.pop(0)[0]
-    # Two columns with no marked header are as likely to be names and values.
-    marked = rows and rows[0].th and not rows[0].td
-    if len(lines) > 1 and (marked or len(lines[0]) > 2) and not (table.th and not marked):
+    if len(lines) > 1 and _is_header(table, rows[0], lines[0]):
         yield from (labelled(lines[0], cells, "; ") for cells in lines[1:])
     else:
         yield from (" | ".join(filter(None, cells)) for cells in lines)
+
+
+def _is_header(table: Tag, first: Tag, names: list[str]) -> bool:
+    if table.th:
+        return bool(first.th) and not any(cell.text.strip() for cell in first.find_all("td"))
+    # Unmarked, two columns are as likely to be names and values, and figures to be data.
+    return len(names) > 2 and not any(re.match(r"\W*\d", name) for name in names)
 
 
 def _span(cell: Tag, attribute: str) -> int:

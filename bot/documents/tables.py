@@ -57,7 +57,9 @@ def _rows(text: str, separator: str, strict: bool = True) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
+            cells = [cell.strip() for cell in cells]
+            # Neither an empty row nor the fence of a pasted block.
+            if not re.fullmatch(r"(```\w*)?", "".join(cells)):
                 yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error:

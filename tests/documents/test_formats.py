@@ -8,7 +8,7 @@ from bot.documents import reading
 from bot.documents.apart import Child
 from bot.documents.passages import PASSAGE_CHARACTERS, Section, passages_of
 from bot.documents.text import MAX_FILE_BYTES, Unreadable
-from tests.support.documents import docx, pdf
+from tests.support.documents import docx, pdf, run
 
 FACT = "La garantía es de 012 meses."
 MARKDOWN = """---
@@ -68,6 +68,63 @@ def test_links_steps_and_tables_survive_and_what_was_struck_out_does_not(read):
 def test_figures_are_never_run_together(read):
     assert read("a.md", b"Marca *611*2# **ya**") == [("", "Marca *611*2# ya")]
     assert read("a.txt", b"Fibra 100\t549") == [("", "Fibra 100 | 549")]
+
+
+def test_a_pdf_keeps_columns_and_raised_cents_apart_and_is_cut_at_headings(read):
+    page = pdf(
+        "/F 10 Tf (Fibra 100) ' 90 0 Td (549) Tj -90 0 Td\n"
+        "/F 10 Tf (Hoy $799) ' /F 6 Tf 4 Ts (00) Tj 0 Ts /F 10 Tf\n"
+        "Llama al 800 123 4567.\n/F 14 Tf (Equipos) ' /F 10 Tf\n"
+        f"{FACT}\n¿Y si falla?\nSe cambia."
+    )
+    assert [text for _, text in read("a.pdf", page)] == [
+        "Fibra 100 | 549\nHoy $799^00\nLlama al 800 123 4567.",
+        f"Equipos\n{FACT}",
+        "¿Y si falla?\nSe cambia.",
+    ]
+
+
+def test_word_as_people_format_it(read):
+    document = docx(
+        "Tarifas",
+        run("Fibra 100") + "<w:r><w:tab/></w:r>" + run("549"),
+        run("Desde $349", "b"),
+        run("Reconexión", "b"),
+        run("Cuesta $150.") + run(" Margen: 40%", "vanish") + run(" $200", "dstrike"),
+    )
+    assert read("a.docx", document) == [
+        ("Tarifas", "Fibra 100 | 549\n\nDesde $349"),
+        ("Tarifas › Reconexión", "Cuesta $150."),
+    ]
+
+
+def test_a_page_gives_what_a_visitor_can_see_or_unfold(read):
+    page = """<h2><button>¿Y si pago tarde?</button></h2><div hidden>Son $50.</div>
+    <button aria-expanded=false>Contacto</button>
+    <p style="display: none"><a href="mailto:a@example.com?subject=x">Correo</a></p>
+    <p style="display: none">Borrador</p><button>Comprar</button><p hidden>Error</p>
+    <p><strike>$9</strike><i style="text-decoration: line-through">$8</i>$7"""
+    assert read("a.html", page.encode()) == [
+        ("¿Y si pago tarde?", "Son $50."),
+        ("¿Y si pago tarde? › Contacto", "Correo (a@example.com)\n\n$7"),
+    ]
+    assert read("a.md", b"Uno<br>dos") == [("", "Uno\ndos")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [
+        ("<td>Lunes<td>9:00<td>18:00<tr><td>Sábado<td>9:00<td>14:00", "Sábado | 9:00 | 14:00"),
+        ("<td><th>A<th>B<tr><th>Precio<td>349<td>549", "Precio; A: 349; B: 549"),
+        (
+            "<td><p><b>Plan</b><td>Megas<td>Precio<tr><td>A<td>5<td>9",
+            "Plan: A; Megas: 5; Precio: 9",
+        ),
+    ],
+)
+def test_only_a_header_names_the_columns(read, rows, last):
+    ((_, text),) = read("a.html", f"<table><tr>{rows}</table>".encode())
+    assert text.splitlines()[-1] == last
 
 
 def test_a_merged_cell_does_not_shift_the_columns(read):

@@ -27,6 +27,7 @@ SEMICOLONS = "Código;Nombre;Saldo\r\n004417;Peña, Ana;1.250,50\r\n+52;=1+1;\r\
         f"Clientes de enero;;\n;;\n{SEMICOLONS};;\n\n".encode(),
         f"Clientes\nExportado el 2 de enero, 2027\n\n{CLEAN}".encode(),
         f"Informe\n{CLEAN}".encode(),
+        f"```csv\n{CLEAN}```\n".encode(),
         ";Código ; Nombre;Saldo;\n\n;004417; Peña, Ana ;1.250,50;\n;+52;=1+1".encode(),
     ],
 )

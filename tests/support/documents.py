@@ -12,7 +12,8 @@ def pdf(*pages, password=False):
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>"
     for n, text in enumerate(pages):
-        lines = " ".join(f"({line}) '" for line in text.splitlines())
+        # A line that starts with "/" is in PDF's own operators.
+        lines = " ".join(one if one[:1] == "/" else f"({one}) '" for one in text.splitlines())
         stream = f"BT /F 10 Tf 12 TL 30 800 Td {lines} ET"
         objects += [
             f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources{font}/Contents {4 + 2 * n} 0 R>>",
@@ -28,10 +29,14 @@ def pdf(*pages, password=False):
     return (body + ending).encode("cp1252")
 
 
+def run(text, look=None):
+    return f"<w:r><w:rPr>{f'<w:{look}/>' if look else ''}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
 def docx(heading, *paragraphs):
     style = '<w:pPr><w:pStyle w:val="Heading1"/></w:pPr>'
     body = "".join(
-        f"<w:p>{style * (text is heading)}<w:r><w:t>{text}</w:t></w:r></w:p>"
+        f"<w:p>{style * (text is heading)}{text if '<' in text else run(text)}</w:p>"
         for text in (heading, *paragraphs)
     )
     file = io.BytesIO()
