@@ -76,9 +76,7 @@ class Google:
                 "headers": [{"name": "Content-Type", "value": f"{kind}; charset={charset}"}],
             }
             | {
-                "body": {
-                    "data": base64.urlsafe_b64encode(text.encode(charset)).decode().rstrip("=")
-                }
+                "body": {"data": base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")}
                 if charset
                 else {"attachmentId": "a"}
             }

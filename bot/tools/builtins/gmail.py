@@ -5,7 +5,6 @@ import html
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from email.message import Message
 from typing import Any
 
 from markupsafe import Markup
@@ -85,10 +84,6 @@ def _parts(part: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _text(part: dict[str, Any]) -> str:
     data = base64.urlsafe_b64decode(part.get("body", {}).get("data", "") + "==")
-    header = Message()
-    header["Content-Type"] = _headers(part).get("content-type", "")
-    try:
-        text = data.decode(header.get_content_charset("utf-8"), "replace")
-    except (LookupError, ValueError):  # any sender can name a charset that does not exist
-        text = data.decode(errors="replace")
+    # Gmail turns text into UTF-8, and leaves the sender's charset in the header.
+    text = data.decode(errors="replace")
     return text.replace("\0", "").replace("\r\n", "\n")
