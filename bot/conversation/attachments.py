@@ -7,12 +7,13 @@ from bot.channels.base import ProviderError
 from bot.conversation import errands, handoff, hearsay, questions
 from bot.conversation.consulting import model_of
 from bot.conversation.turn import Turn
-from bot.documents import reading
+from bot.documents import formats, reading
 from bot.documents.text import Unreadable
 from bot.intent.media import PICTURES, SOUNDS
-from bot.store import files, messages
+from bot.store import messages
 from bot.store.files import File
 from bot.store.messages import Message
+from bot.tools import brought
 from bot.tools.means import MediaFailed
 
 # What `reads` must list for each kind of message.
@@ -24,25 +25,24 @@ MAX_CHARACTERS = 12_000
 
 def read(turn: Turn, burst: list[Message]) -> list[Message]:
     """The burst with what its files say; or nothing, if it has been answered here."""
-    brought = [one for one in burst if one.kind in (*WANTED, "video")]
+    sent = [one for one in burst if one.kind in (*WANTED, "video")]
     enabled = turn.bot.reads if model_of(turn) else []
     readable = [
-        one for one in brought if WANTED.get(one.kind) in enabled or hearsay.is_transcript(one)
+        one for one in sent if WANTED.get(one.kind) in enabled or hearsay.is_transcript(one)
     ]
-    expected = turn.lease.conversation.expects_secret
-    if readable and (expected or hearsay.needs_typing(turn) or any(map(_is_private, readable))):
+    is_secret = turn.lease.conversation.expects_secret or any(map(brought.is_private, readable))
+    if readable and (is_secret or hearsay.needs_typing(turn)):
         return _ask_to_type(turn, burst)
     done: dict[int, Message] = {}
     for number, message in enumerate(readable):
         try:
             done[message.id] = _read(turn, message, number)
         except Unreadable as error:
-            source = _source(message)
-            name = source.get("filename") or source.get("name") or turn.texts("that_file")
+            name = brought.name_of(message) or turn.texts("that_file")
             turn.say(
                 turn.texts(f"file_{error.reason}", name=name), for_model="[Could not read it.]"
             )
-    if len(done) < len(brought) and turn.bot.unread_files == "person":
+    if len(done) < len(sent) and turn.bot.unread_files == "person":
         turn.state.replies = []
         handoff.hand_over(turn, "file")
         return []
@@ -69,16 +69,6 @@ def _ask_to_type(turn: Turn, burst: list[Message]) -> list[Message]:
     return []
 
 
-def _is_private(message: Message) -> bool:
-    """It came while a secret was being asked for."""
-    return not {"private", "sealed"}.isdisjoint(message.content or {})
-
-
-def _source(message: Message) -> dict[str, Any]:
-    content = message.content or {}
-    return dict(content.get("media") or content.get("file") or {})
-
-
 def _read(turn: Turn, message: Message, number: int) -> Message:
     """Stored at once, so that a turn that starts over does not pay for it again."""
     content = dict(message.content or {})
@@ -87,7 +77,8 @@ def _read(turn: Turn, message: Message, number: int) -> Message:
     if number >= MAX_FILES:
         raise Unreadable("too_many", "is one of too many")
     try:
-        text = _words_in(turn, message.kind, _fetch(turn, message))
+        file = brought.fetch(turn.services.database, turn.channel, message)
+        text = _words_in(turn, message.kind, file)
     except ProviderError as error:
         too_large = "larger than" in str(error)
         raise Unreadable("too_large" if too_large else "unreadable", str(error)) from None
@@ -106,17 +97,6 @@ def _read(turn: Turn, message: Message, number: int) -> Message:
     return turn.services.database.read(messages.get, message.id) or message
 
 
-def _fetch(turn: Turn, message: Message) -> File:
-    source = _source(message)
-    if not source:
-        raise ProviderError("the message has no file")
-    if "media" in message.content:
-        return turn.channel.fetch_media(source)
-    if file := turn.services.database.read(files.get, source["id"], turn.lease.id):
-        return file
-    raise ProviderError("the file is gone")
-
-
 def _words_in(turn: Turn, kind: str, file: File) -> str:
     media = turn.services.media
     assert media
@@ -126,6 +106,8 @@ def _words_in(turn: Turn, kind: str, file: File) -> str:
         return media.describe(file)
     if kind != "document":
         raise Unreadable("unsupported", "is in a format that the model does not take")
-    name = file.name if "." in file.name else file.name + SUFFIXES.get(file.mime_type, "")
+    # A name such as "Recibo 15.01.2027" has a dot and no suffix.
+    known = file.name.lower().endswith(tuple(formats.PARSERS))
+    name = file.name if known else file.name + SUFFIXES.get(file.mime_type, "")
     with reading.reader() as child:
         return reading.opening_of(child, name, file.data, MAX_CHARACTERS)

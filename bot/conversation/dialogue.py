@@ -71,7 +71,7 @@ def _decide(turn: Turn) -> None:
         words.respond(turn, written)
         last = max(burst.index(message) for message in burst if message.id in state.taken)
         turn.take(burst[: last + 1] if written[-1].id not in state.taken else burst)
-    elif any(message.kind == "document" for message in burst) and _takes_files(turn):
+    elif any(message.kind in ("document", "image") for message in burst) and _takes_files(turn):
         turn.say_text("file_received")
     elif time.time() - state.asked_for_text_at > TEXT_ONLY_SECONDS and any(
         message.kind != "sticker" for message in burst

@@ -15,9 +15,11 @@ _PERIOD = r"(FISCAL_)?(DAY|WEEK|MONTH|QUARTER|YEAR)"
 # SOQL writes dates without quotes.
 _SOQL_DATE = re.compile(
     r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(Z|[+-]\d\d:\d\d))?|YESTERDAY|TODAY|TOMORROW|"
-    rf"(LAST|THIS|NEXT)_{_PERIOD}|(LAST|NEXT)_N_{_PERIOD}S:\d+",
+    rf"(LAST|THIS|NEXT)_{_PERIOD}|(LAST|NEXT)_(90_DAYS|N_{_PERIOD}S:\d+)|N_{_PERIOD}S_AGO:\d+",
     re.ASCII,
 )
+# A record's own times come in a form that SOQL's documentation does not list.
+_RETURNED_MOMENT = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)\.000(Z|\+0000)", re.ASCII)
 _SOQL_QUOTE = re.compile(r"\\.|'", re.DOTALL)
 _AFTER_LIKE = re.compile(r"\bLIKE\s*$", re.IGNORECASE)
 _JQL_TEXT = {code: f"\\u{code:04x}" for code in range(32)} | str.maketrans(
@@ -29,6 +31,8 @@ _SEARCH_SYNTAX = re.compile(r'[-+&|!(){}\[\]^~*?\\:"/]')
 
 def soql_value(value: Any) -> str:
     text = _filled(value)
+    if returned := _RETURNED_MOMENT.fullmatch(text):
+        return f"{returned[1]}Z"
     if not isinstance(value, str) or _SOQL_DATE.fullmatch(text):
         return text
     return f"'{text.translate(_SOQL_TEXT)}'"

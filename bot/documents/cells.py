@@ -10,22 +10,27 @@ from typing import Any
 from babel import Locale, numbers
 
 from bot.documents.tables import Row, Table
-from bot.documents.text import Unreadable
 
 Reader = Callable[[str], Any]
 BOOLEANS = dict.fromkeys("true verdadero verdadeiro si sim yes x 1".split(), True)
 BOOLEANS |= dict.fromkeys("false falso no nao 0".split(), False)
 EXAMPLES = {"number": "1250.50", "date": "2027-01-31", "boolean": "true"}
 _TOTAL = re.compile(r"(gran |grand |sub ?)?(total(es|s)?|totais|suma|soma|sum)( general| geral)?:?")
+_UNIT = re.compile(r"^[A-Z]{0,2}[$€£]|(?<=^[-−])[A-Z]{0,2}[$€£]|^S/|(?<=^[-−])S/|[€%]$")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}")  # a spreadsheet's phone or reference
 
 
-def data_rows(table: Table) -> list[Row]:
+class Misfit(Exception):
+    """`key` names the text that tells a person of it, and `facts` fill that text in."""
+
+    def __init__(self, key: str, **facts: Any) -> None:
+        self.key, self.facts = key, facts
+
+
+def refuse_total(last: Row) -> None:
     """A last row that may be a sum is refused, not guessed."""
-    rows = table.rows
-    if rows and _TOTAL.fullmatch(_plain(next(filter(None, rows[-1].cells), ""))):
-        raise Unreadable("unreadable", f"ends in a total on line {rows[-1].line}; remove that row")
-    return rows
+    if _TOTAL.fullmatch(_plain(next(filter(None, last.cells), ""))):
+        raise Misfit("total_row", line=last.line)
 
 
 def column_in(table: Table, name: str) -> int:
@@ -34,38 +39,45 @@ def column_in(table: Table, name: str) -> int:
         return table.columns.index(name)
     found = [index for index, column in enumerate(table.columns) if _plain(column) == _plain(name)]
     if len(found) != 1:
-        trouble = f'needs one column called "{name}", and has {", ".join(table.columns)}'
-        raise Unreadable("unreadable", trouble)
+        raise Misfit("no_column", column=name, columns=table.columns)
     return found[0]
 
 
 def read(kind: str | None, column: str, cells: list[tuple[int, str]], locale: Locale) -> list[Any]:
     """`cells` are lines with their text. An empty cell is None, and with no `kind` all are text."""
 
-    def refusal(line: int, text: str, trouble: str) -> Unreadable:
-        where = f'has "{text[:40]}" under {column} on line {line}'
-        remedy = f"write it like {EXAMPLES[kind]}" if kind else "save that column as text"
-        return Unreadable("unreadable", f"{where}, which {trouble}; {remedy}")
+    def refusal(key: str, line: int, text: str) -> Misfit:
+        return Misfit(key, cell=text[:40], column=column, line=line, like=EXAMPLES.get(kind or ""))
 
     if kind is None:
         for line, text in cells:
             if _ROUNDED.fullmatch(text):
-                raise refusal(line, text, "has lost digits")
+                raise refusal("lost_digits", line, text)
         return [text or None for _, text in cells]
 
     readings: dict[Reader, list[Any]] = {reader: [] for reader in _readers(kind, locale)}
+    units: set[str] = set()
     for line, text in cells:
+        units.update(_UNIT.findall(text))
         for reader in list(readings):
             try:
                 readings[reader].append(reader(text) if text else None)
             except (ValueError, KeyError):
                 del readings[reader]
-        if not readings:
-            raise refusal(line, text, f"is not a {kind} like those above")
+        if not readings or len(units) > 1:  # dollars among pesos are not pesos
+            raise refusal("bad_cell", line, text)
+    if len(readings) > 1 and units - {"%"} and _is_local_money(cells, locale):
+        return max(readings.values(), key=lambda values: sum(abs(one or 0) for one in values))
     for (line, text), *values in zip(cells, *readings.values(), strict=True):
         if len(set(values)) > 1:
-            raise refusal(line, text, "can be read in two ways")
+            raise refusal("ambiguous_cell", line, text)
     return next(iter(readings.values()))
+
+
+def _is_local_money(cells: list[tuple[int, str]], locale: Locale) -> bool:
+    """Money has no three decimals, so $85.000 is thousands where that is how they are written."""
+    marks = {mark for _, text in cells for mark in text if mark in ".,"}
+    return marks == {numbers.get_group_symbol(locale)}
 
 
 def _readers(kind: str, locale: Locale) -> list[Reader]:
@@ -82,7 +94,7 @@ def _readers(kind: str, locale: Locale) -> list[Reader]:
 
 
 def _number(text: str, convention: str) -> Decimal:
-    bare = re.sub(r"^(-?)(?:[A-Z]{0,2}[$€£]|S/)|[€%]$", r"\1", "".join(text.split()))
+    bare = _UNIT.sub("", "".join(text.split())).replace("−", "-")
     if not re.fullmatch(r"-?[0-9][0-9.,]{0,40}", bare):
         raise ValueError
     return numbers.parse_decimal(bare, convention, strict=True)

@@ -103,3 +103,30 @@ def test_a_form_gives_structures_as_text():
     ):
         with pytest.raises(WrongValue):
             typed(Parameter(type=kind), wrong)
+
+
+@pytest.mark.parametrize(
+    ("locale", "texts"),
+    [
+        ("es_MX", ["$85,000", "-$1,250"]),
+        ("es_CO", ["$ 85.000", "-$ 1.250"]),
+        ("pt_BR", ["R$ 85.000", "−R$ 1.250"]),
+    ],
+)
+def test_whole_money_is_read_as_the_bots_country_writes_it(locale, texts):
+    assert cells.read("number", "Monto", list(enumerate(texts)), Locale.parse(locale)) == [
+        85000,
+        -1250,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "written"),
+    [
+        ("2027-01-31T09:00:00.000+0000", "2027-01-31T09:00:00Z"),
+        ("LAST_90_DAYS", "LAST_90_DAYS"),
+        ("N_WEEKS_AGO:3", "N_WEEKS_AGO:3"),
+    ],
+)
+def test_a_date_is_not_quoted(value, written):
+    assert queries.soql_value(value) == written

@@ -1,9 +1,10 @@
+import base64
 from decimal import Decimal
 
 import pytest
 
 from bot.store.files import File
-from tests.support.world import DROP
+from tests.support.world import DROP, Answer
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 NASTY = "O'Neil \\ \"x\" 100%_ ' OR Name != '"
@@ -218,8 +219,48 @@ def attach(talker, text, encoding="utf-8"):
     talker.talcual.settle()
 
 
+def test_the_chats_file_is_uploaded_to_a_record(office, ana, crm):
+    case, data = crm.add("Case"), bytes(range(256)) * 60_000
+    assert ana.call("vincular", id=case) == "Adjunta primero el archivo."
+    ana.chat.attach(File("cotización.pdf", "application/pdf", data))
+    office.talcual.settle()
+    assert f"Archivo: cotización.pdf\nRegistro: {case}" in ana.write("vincular", id=case)
+    (version,) = crm.all("ContentVersion")
+    assert (version["PathOnClient"], version["FirstPublishLocationId"]) == ("cotización.pdf", case)
+    assert base64.b64decode(version["VersionData"]) == data
+    assert version["VersionData"][:100] not in office.talcual.dump()
+
+
+def test_a_customers_photo_goes_on_their_own_record(closed_office, deploy, world):
+    changes = """
+bots: {soporte: {tools: [adjuntar]}}
+tools:
+  adjuntar:
+    uses: salesforce.link_file_to_record
+    integration: crm_clientes
+    examples: [es mi comprobante]
+    requires: mi_contacto
+    auto_parameters: {id: "{{mi_contacto.Id}}", file_id: null}
+    reply: Recibido.
+    direct: true
+"""
+    office = closed_office.open(deploy, changes, model=False)
+    ana, crm = office.talcual.customer(), office.salesforce
+    own = crm.add("Contact", MobilePhone=f"+{ana.phone}")
+    world.route("/graph/[^/]+/77", {"url": f"{world.url}/blob"})
+    world.route("/blob", Answer(b"photo"))
+    photo = {"type": "image", "image": {"id": "77", "mime_type": "image/png"}}
+    assert ana.say(photo) == [office.talcual.text("file_received")]
+    ana.say("es mi comprobante")
+    assert ana.tap("Confirmar") == ["Recibido."]
+    (version,) = crm.all("ContentVersion")
+    assert list(version.values()) == ["file.png", "file.png", "cGhvdG8=", own]
+
+
 def test_a_csv_becomes_records_in_batches(ana, crm, world):
-    assert ana.call("importar") == "Adjunta primero el archivo CSV."
+    assert ana.call("importar") == "Adjunta primero el archivo."
+    attach(ana, "Nombre;Fecha de cierre\nA;2027-01-01")
+    assert "una sola columna «Monto»" in ana.call("importar")
     rows = [f"Añil {n};x;1.249,50;31/01/2027" for n in range(250)]
     rows[7] = ";x;$5;5 de ene de 2027"
     attach(
@@ -246,20 +287,18 @@ def test_a_csv_becomes_records_in_batches(ana, crm, world):
 @pytest.mark.parametrize(
     ("text", "why"),
     [
-        (
-            "Nombre;Monto;Fecha de cierre\nA;1;2027-01-01\nB;1,250;2027-01-01",
-            '"1,250" under Monto on line 3',
-        ),
-        ("Nombre;Monto;Fecha de cierre\nA;1;03/04/2027", "two ways"),
-        ("Nombre;Monto;Fecha de cierre\nA;mucho;2027-01-01", "is not a number"),
-        ("Nombre;Fecha de cierre\nA;2027-01-01", 'one column called "Monto"'),
-        ("Nombre;Monto;Fecha de cierre\nA;1;2027-01-01\nTotal;1;", "ends in a total on line 3"),
-        ("Nombre;Monto;Fecha de cierre\n5.25512E+11;1;2027-01-01", "has lost digits"),
-        ("Nombre;Monto;Fecha de cierre\n", "1 to 2,000 rows"),
+        ("A;1;2027-01-01\nB;1,250;2027-01-01", "«1,250» (Monto, línea 3) se lee de dos"),
+        ("A;$85.000;2027-01-01", "se lee de dos"),
+        ("A;1;03/04/2027", "se lee de dos"),
+        ("A;mucho;2027-01-01", "no encaja en su columna. Escríbelo como 1250.50."),
+        ("A;$5;2027-01-01\nB;US$5;2027-01-01", "«US$5» (Monto, línea 3) no encaja"),
+        ("A;1;2027-01-01\nTotal;1;", "la línea 3 es un total"),
+        ("5.25512E+11;1;2027-01-01", "perdió dígitos"),
+        ("", "1 to 2,000 rows"),
     ],
 )
 def test_a_doubtful_csv_imports_nothing(ana, crm, text, why):
-    attach(ana, text)
+    attach(ana, f"Nombre;Monto;Fecha de cierre\n{text}")
     reply = ana.call("importar")
     assert why in (ana.tap() if "Confirmas" in reply else reply)
     assert not crm.all("Opportunity")

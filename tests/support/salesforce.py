@@ -17,6 +17,7 @@ OBJECTS = {
     "Task": f"{ACTIVITY} ActivityDate Priority",
     "Event": f"{ACTIVITY} StartDateTime DurationInMinutes Location",
     "ContentDocumentLink": "ContentDocumentId LinkedEntityId ShareType",
+    "ContentVersion": "Title PathOnClient VersionData FirstPublishLocationId",
 }
 TYPES = {"Amount": "currency", "CloseDate": "date", "ActivityDate": "date"}
 TYPES |= {"StageName": "picklist", "DurationInMinutes": "int"}

@@ -270,20 +270,22 @@ tools:
 
   link_file_to_record:
     title: {es: Vincular un archivo en Salesforce, en: Link a Salesforce file to a record, pt: Vincular um arquivo no Salesforce}
-    description: Shares a file that is already in Salesforce with a record, for viewing.
+    description: >-
+      Attaches to a Salesforce record the file that was sent last in this chat,
+      or one that is already in Salesforce.
+    function: salesforce_files.link
+    card: salesforce_files.card
+    takes_file: true
+    effect: write
     confined: {owner: [id]}
     parameters:
       file_id:
         description: {es: Archivo, en: File, pt: Arquivo}
-        hint: The Id of its ContentDocument, which starts with 069
-        required: true
+        hint: The Id of its ContentDocument, which starts with 069. Leave it out for the chat's file
         pattern: '069[A-Za-z0-9]{12}([A-Za-z0-9]{3})?'
       id: *id
-    request:
-      method: POST
-      url: /sobjects/ContentDocumentLink
-      body: {ContentDocumentId: "{{file_id}}", LinkedEntityId: "{{id}}", ShareType: V}
-    response_path: *created
+    on_error:
+      no_file: &no_file {es: Adjunta primero el archivo., en: Attach the file first., pt: Anexe primeiro o arquivo.}
 
   send_custom_notification:
     title: {es: Enviar una notificación de Salesforce, en: Send a Salesforce notification, pt: Enviar uma notificação do Salesforce}
@@ -356,11 +358,48 @@ tools:
       en: "Records created: {{created}} of {{rows}}.{% for one in rejected %}\n\nLine {{one.lines}}: {{one.why}}{% endfor %}"
       pt: "Registros criados: {{created}} de {{rows}}.{% for one in rejected %}\n\nLinha {{one.lines}}: {{one.why}}{% endfor %}"
     on_error:
-      no_file: {es: Adjunta primero el archivo CSV., en: Attach the CSV file first., pt: Anexe primeiro o arquivo CSV.}
+      no_file: *no_file
       bad_file:
         es: "No importé nada: {{why}}."
         en: "Nothing was imported: {{why}}."
         pt: "Nada foi importado: {{why}}."
+      no_column:
+        es: "No importé nada: hace falta una sola columna «{{column}}», y hay: {{columns | join(', ')}}."
+        en: "Nothing was imported: it needs one column “{{column}}”, and has: {{columns | join(', ')}}."
+        pt: "Nada foi importado: é preciso uma única coluna “{{column}}”, e há: {{columns | join(', ')}}."
+      total_row:
+        es: "No importé nada: la línea {{line}} es un total. Quítala."
+        en: "Nothing was imported: line {{line}} is a total. Remove it."
+        pt: "Nada foi importado: a linha {{line}} é um total. Remova-a."
+      bad_cell:
+        es: "No importé nada: «{{cell}}» ({{column}}, línea {{line}}) no encaja en su columna. Escríbelo como {{like}}."
+        en: "Nothing was imported: “{{cell}}” ({{column}}, line {{line}}) does not fit its column. Write it like {{like}}."
+        pt: "Nada foi importado: “{{cell}}” ({{column}}, linha {{line}}) não combina com a coluna. Escreva como {{like}}."
+      ambiguous_cell:
+        es: "No importé nada: «{{cell}}» ({{column}}, línea {{line}}) se lee de dos maneras. Escríbelo como {{like}}."
+        en: "Nothing was imported: “{{cell}}” ({{column}}, line {{line}}) can be read in two ways. Write it like {{like}}."
+        pt: "Nada foi importado: “{{cell}}” ({{column}}, linha {{line}}) tem duas leituras. Escreva como {{like}}."
+      lost_digits:
+        es: "No importé nada: «{{cell}}» ({{column}}, línea {{line}}) perdió dígitos. Guarda esa columna como texto."
+        en: "Nothing was imported: “{{cell}}” ({{column}}, line {{line}}) has lost digits. Save that column as text."
+        pt: "Nada foi importado: “{{cell}}” ({{column}}, linha {{line}}) perdeu dígitos. Salve essa coluna como texto."
+
+  _link:
+    parameters: {file_id: {}, id: *id}
+    request:
+      method: POST
+      url: /sobjects/ContentDocumentLink
+      body: {ContentDocumentId: "{{file_id}}", LinkedEntityId: "{{id}}", ShareType: V}
+    response_path: *created
+
+  _upload:
+    parameters: {name: {}, data: {}, id: *id}
+    request:
+      method: POST
+      url: /sobjects/ContentVersion
+      body: {PathOnClient: "{{name}}", Title: "{{name}}", VersionData: "{{data}}", FirstPublishLocationId: "{{id}}"}
+      timeout_ms: 60000
+    response_path: *created
 
   _describe:
     parameters: {object: *object}

@@ -7,14 +7,13 @@ from bot.definition.parameters import shown
 from bot.documents import cells, reading
 from bot.documents.tables import Table
 from bot.documents.text import Unreadable
-from bot.store import files, messages
+from bot.tools import brought
 from bot.tools.functions import Job
 from bot.tools.outcomes import Failed, Stopped, Unknown
 
 MAX_ROWS = 2000
 BATCH = 200  # the most that Salesforce takes at once
 MAX_REASONS = 20
-RECENT_MESSAGES = 100
 KINDS = dict.fromkeys(("currency", "double", "percent", "int", "long"), "number")
 KINDS |= {"date": "date", "boolean": "boolean"}
 
@@ -22,19 +21,18 @@ KINDS |= {"date": "date", "boolean": "boolean"}
 def card(job: Job) -> dict[str, str]:
     name, table = _mapped(job)
     first = dict(zip(table.columns, table.rows[0].cells, strict=True))
+    pinned = job.step.tool.pinned
     return {
         "CSV": name,
-        job.step.tool.pinned[
-            "object"
-        ].description: f"{len(table.rows)} × {job.arguments['object']}",
-        job.step.tool.pinned["columns"].description: shown(job.arguments["columns"]),
+        pinned["object"].description: f"{len(table.rows)} × {job.arguments['object']}",
+        pinned["columns"].description: shown(job.arguments["columns"]),
         f"1/{len(table.rows)}": shown(first),
     }
 
 
 def create(job: Job) -> dict[str, Any]:
-    name, table = _mapped(job)
-    records = _records(job, name, table)
+    _, table = _mapped(job)
+    records = _records(job, table)
     created, rejected = 0, defaultdict(list)
     for start in range(0, len(records), BATCH):
         batch = records[start : start + BATCH]
@@ -63,31 +61,23 @@ def create(job: Job) -> dict[str, Any]:
 
 def _mapped(job: Job) -> tuple[str, Table]:
     """The file's name, and its rows under the names of their fields."""
-    file = _attached(job)
+    file = brought.last_file(job)
     try:
         table = reading.table_in(file.data)
-        rows = cells.data_rows(table)
+        rows = table.rows
         if not 0 < len(rows) <= MAX_ROWS:
             raise Unreadable("too_large", f"must have 1 to {MAX_ROWS:,} rows")
+        cells.refuse_total(rows[-1])
         places = [cells.column_in(table, name) for name in job.arguments["columns"]]
     except Unreadable as error:
         raise job.failure("bad_file", "the file does not fit", why=f"{file.name} {error}") from None
+    except cells.Misfit as error:
+        raise job.failure(error.key, "the file does not fit", **error.facts) from None
     rows = [row._replace(cells=[row.cells[place] for place in places]) for row in rows]
     return file.name, Table([str(field) for field in job.arguments["columns"].values()], rows)
 
 
-def _attached(job: Job) -> files.File:
-    """The run's clock stops at its card, so a file that comes later is not the one approved."""
-    conversation = job.conversation.id
-    for message in reversed(job.database.read(messages.latest, conversation, RECENT_MESSAGES)):
-        is_theirs = message.author == "customer" and message.created_at <= job.run.now
-        stored = is_theirs and (message.content or {}).get("file")
-        if stored and (file := job.database.read(files.get, stored["id"], conversation)):
-            return file
-    raise job.failure("no_file", "no file is attached")
-
-
-def _records(job: Job, name: str, table: Table) -> list[dict[str, Any]]:
+def _records(job: Job, table: Table) -> list[dict[str, Any]]:
     kind = job.arguments["object"]
     described = job.use("salesforce._describe", object=kind)
     types = {field["name"].lower(): field["type"] for field in described}
@@ -100,8 +90,8 @@ def _records(job: Job, name: str, table: Table) -> list[dict[str, Any]]:
             values = cells.read(
                 KINDS.get(types.get(field.lower(), "")), column, texts, job.caller.place.locale
             )
-        except Unreadable as error:
-            raise job.failure("bad_file", "a cell does not fit", why=f"{name} {error}") from None
+        except cells.Misfit as error:
+            raise job.failure(error.key, "a cell does not fit", **error.facts) from None
         for record, value in zip(records, values, strict=True):
             if value is not None:
                 record[field] = value
