@@ -17,7 +17,6 @@ from bot.store.messages import Message
 from bot.store.vault import Vault
 from bot.tools import outcomes
 from bot.tools.access import LEVEL_SECONDS
-from bot.tools.run import Run
 
 # More statuses of an order's row.
 SHARED, DROPPED = "shared", "dropped"
@@ -87,14 +86,14 @@ class OpenRun:
 
     def choose(self, number: str) -> None:
         labels = self._waiting_for(outcomes.NeedsChoice).labels
-        if not self.order.run.choosing or number not in map(str, range(len(labels))):
+        if not self.order.current.choosing or number not in map(str, range(len(labels))):
             raise Refused("answered")
-        self.order.run.choosing.picked = int(number)
+        self.order.current.choosing.picked = int(number)
         self._resume()
 
     def supply(self, vault: Vault, value: str) -> None:
         """A missing value, or the code that the customer was sent. Raises `WrongValues`."""
-        run = self.order.run
+        run = self.order.current
         need = self._waiting_for(outcomes.NeedsValue, outcomes.NeedsCode)
         if isinstance(need, outcomes.NeedsValue):
             given = orders.new_run(vault, self.release.steps[run.tool], {need.name: value})
@@ -121,7 +120,7 @@ class OpenRun:
             text = texts("rejected", action=self.release.steps[order.outcome.tool].title)
             reply = Reply(Bubble(text), model_text=text, always=True)
             outbox.post(desk.db, desk.conversation, channel, reply, None)
-        order.run, order.access = Run(order.run.tool, order.run.inputs), None
+        order.forget()
         status = orders.REJECTED if order.for_customer else DROPPED
         messages.change(desk.db, self.message.id, content=order, status=status)
         self._record("tool.reject" if order.for_customer else "tool.cancel", order.outcome.tool)

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from bot import jsontext
 from bot.channels.base import Bubble
-from bot.conversation import outbox, ownership
+from bot.conversation import lookups, outbox, ownership
 from bot.conversation.phrasing import failure_text, result_bubbles, within_window
 from bot.conversation.state import Reply
 from bot.conversation.turn import Turn
@@ -46,6 +46,17 @@ class Order(Struct, omit_defaults=True):
     access: Access | None = None  # the customer's, as it was when the order first ran
     outcome: Outcome | None = None
     steps: list[StepTrace] = []
+    lookup: lookups.Lookup = msgspec.field(default_factory=lookups.Lookup)
+
+    @property
+    def current(self) -> Run:
+        """The run that a value or a choice is for."""
+        return self.lookup.run or self.run
+
+    def forget(self) -> None:
+        """Once it has ended, it keeps only what it was asked."""
+        self.run, self.access = Run(self.run.tool, self.run.inputs), None
+        self.lookup = lookups.Lookup()
 
 
 _read = jsontext.reader(Order)
@@ -107,14 +118,17 @@ def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
         person=message.person or turn.person,
         detailed=order.detailed,
     )
-    outcome = order.outcome = advance(caller, order.run)
+    # A customer's own request, or a scheduled one, is for whoever they were when it was made.
+    is_bound = order.for_customer or order.scheduled
+    blocked = None if is_bound else lookups.obstacle(caller, order.run, order.lookup)
+    outcome = order.outcome = blocked or advance(caller, order.run)
     order.steps += caller.trace
     record = turn.record
     record.route, record.tool, record.outcome = "order", order.run.tool, name_of(outcome)
     record.steps = [msgspec.structs.replace(step, detail=None) for step in caller.trace]
     awaits = order.for_customer and isinstance(outcome, NeedsApproval)
     if not record.outcome.startswith("needs"):
-        order.run, order.access = Run(order.run.tool, order.run.inputs), None
+        order.forget()
 
     def store(db: Connection) -> None:
         now, conversation = time.time(), turn.lease.conversation

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from bot.conversation import orders
+from bot.conversation import lookups, orders
 from bot.conversation.chats import Chat
 from bot.conversation.orders import Order
 from bot.conversation.services import Services
@@ -27,9 +27,16 @@ def start(
     consents: bool = False,
 ) -> Message:
     """Raises `WrongValues`. Each run has its own conversation, so that none blocks the next."""
-    run = orders.new_run(services.vault, services.catalog.version(version).steps[tool], values)
+    release, lookup, values = services.catalog.version(version), lookups.Lookup(), dict(values)
+    step = release.steps[tool]
+    ways = lookups.ways(release.steps, release.definition.bots[bot].verify_with)
+    for way in ways if lookups.wants_customer(step) else ():
+        given = {name: values.pop(name, "") for name in way.parameters.keys() - step.parameters}
+        if any(given.values()) and not lookup.run:
+            lookup = lookups.Lookup(orders.new_run(services.vault, way, given), [way.name])
+    run = orders.new_run(services.vault, step, values)
     conversation = Chat(services, bot, ADDRESS + uuid.uuid4().hex, phone).open(version)
-    order = Order(version, run, consents=consents, vouches=True, detailed=True)
+    order = Order(version, run, consents=consents, vouches=True, detailed=True, lookup=lookup)
     order_id = services.database.write(orders.place, conversation, order, person)
     return services.database.read(messages.get, order_id)
 
@@ -47,7 +54,7 @@ def go_on(db: Connection, order_id: int, approved: str | None, pick: int | None)
         return False
     conversations.lock(db, message.conversation_id)
     order = orders.order_of(message := messages.get(db, order_id))
-    waiting, choosing = order.outcome, order.run.choosing
+    waiting, choosing = order.outcome, order.current.choosing
     if isinstance(waiting, NeedsApproval) and waiting.tool == approved:
         order.run.approved.append(waiting.tool)
     elif waiting and choosing and pick is not None and 0 <= pick < len(choosing.items):

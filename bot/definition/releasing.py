@@ -72,17 +72,12 @@ def around_tool(entries: Mapping[Key, Any], name: str) -> dict[Key, Any]:
     bots = {key: bot for key, bot in entries.items() if key[0] == "bots"}
     owners = [key for key, bot in bots.items() if name in listed(bot.get("tools"))]
     key = next(iter(owners or bots), ("bots", TEST_BOT))
-    ways = listed(bots.get(key, {}).get("verify_with"))
-    identifies = any(tool.get("grants") not in (None, "none") for tool in chain.values())
-    if ways and not identifies and "customer" in credentials.words_in(list(chain.values())):
-        # No conversation has identified anybody, so the bot's first way of doing it runs first.
-        after = {
-            k: tool | {"requires": tool.get("requires") or ways[0]} for k, tool in chain.items()
-        }
-        chain = after | chain_of(entries, ways[0])
-    part |= chain
-    lists = ("tools", "preapproved", "verify_with")
-    part[key] = {field: value for field, value in bots.get(key, {}).items() if field not in lists}
+    bot = {k: v for k, v in bots.get(key, {}).items() if k not in ("tools", "preapproved")}
+    if "customer" not in credentials.words_in(list(chain.values())):
+        bot.pop("verify_with", None)
+    for way in listed(bot.get("verify_with")):
+        chain = chain_of(entries, way) | chain
+    part |= chain | {key: bot}
     part |= {key: value for key, value in entries.items() if key[0] in drafts.WHOLE}
     tools = [tool for key, tool in part.items() if key[0] == "tools"]
     named = {str(tool.get("integration")) for tool in tools}

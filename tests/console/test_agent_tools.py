@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support import sample
 from tests.support.agents import Agent
 from tests.support.sample import BALANCE, PIN
 from tests.support.world import DROP
@@ -159,3 +160,34 @@ tools:
     assert "Ese código no es" in eva.sees(ana)
     eva.answer(ana, "supply", value=world.hits("/sms")[0].json["code"])
     assert eva.answer(ana, "send") == [f"Contrato de C{ana.phone}."]
+
+
+@pytest.mark.parametrize("by_phone", [["C1"], ["C0", "C1"], []], ids=len)
+def test_a_customer_whom_the_bot_never_identified_is_looked_up_first(deploy, world, by_phone):
+    talcual = deploy(sample.BY_CUSTOMER)
+    world.route("/api/customers", {"results": [{"id": one} for one in by_phone]})
+    world.route("/api/contracts/004417", {"id": "C1"})
+    eva, ana = Agent(talcual), talcual.customer()
+    ana.say("asesor")
+    eva.run(ana, "contrato")
+    if len(by_phone) > 1:
+        eva.answer(ana, "choose", value="1")
+    elif not by_phone:
+        assert "¿Tu número?" in eva.sees(ana)
+        eva.answer(ana, "supply", value="004417")
+    assert not world.hits("/customers/C1/contract")
+    eva.answer(ana, "vouch")
+    assert eva.answer(ana, "send") == ["Contrato de C1."]
+    assert "Sin identificar" in eva.sees(ana, "customer")
+
+
+def test_a_look_up_that_breaks_or_finds_nobody_says_so(deploy, world):
+    talcual = deploy(sample.BY_CUSTOMER)
+    eva, ana = Agent(talcual), talcual.customer()
+    ana.say("asesor")
+    world.first("/customers", 429)
+    eva.run(ana, "contrato")
+    assert "HTTP 429" in eva.sees(ana)
+    talcual.publish(sample.BY_CUSTOMER.replace("[cliente, por_numero]", "[]"))
+    eva.run(ana, "contrato")
+    assert "verify_with" in eva.sees(ana) and not world.hits("/contract")

@@ -46,6 +46,15 @@ def test_a_tool_that_uses_the_customer_is_tested_after_identifying_them(deploy, 
     assert run["bubbles"][0].startswith("Plan")
 
 
+def test_the_customer_may_be_found_by_a_value_instead(deploy, world):
+    world.route("/api/contracts/004417", {"id": "C1"})
+    editor = Editor(deploy(sample.BY_CUSTOMER))
+    page = editor.open("/tools/contrato")
+    assert [one["name"] for one in page.ask("insight")["parameters"]] == ["numero"]
+    run = finished(editor, page.ask("test", {"phone": "", "value.numero": "004417"})["url"])
+    assert run["bubbles"] == ["Contrato de C1."]
+
+
 def test_wrong_values_are_named_and_nothing_runs(editor):
     page = editor.open("/tools/pin_correcto")
     assert "must match" in page.ask("test", PHONE | {"value.pin": "12"})["mistakes"]["value.pin"][0]

@@ -14,6 +14,18 @@ SECRETS = {
     "API_TOKEN": "test-api-token-9f3c",
 }
 BALANCE = "Ana, debes $1,249.50."
+# Changes after which `contrato` leaves it to `verify_with` to find the customer.
+BY_CUSTOMER = """
+bots: {soporte: {verify_with: [cliente, por_numero]}}
+tools:
+  cliente: {response_path: results, choose: "{{id}}"}
+  por_numero:
+    integration: api
+    parameters: {numero: {required: true, ask: "¿Tu número?"}}
+    request: {url: "/contracts/{{numero}}"}
+    grants: identified
+  contrato: {requires: null, request: {url: "/customers/{{customer.id}}/contract"}}
+"""
 
 
 def document(world, changes=""):

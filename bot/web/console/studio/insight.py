@@ -7,6 +7,7 @@ from flask import render_template
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 
+from bot.conversation import lookups
 from bot.definition import drafts, loading, releasing
 from bot.definition.drafts import Key
 from bot.definition.fields import placeholder
@@ -48,10 +49,10 @@ def insight(name: str) -> ResponseReturnValue:
     part = checked_part(editing)
     mistakes = mistakes_of(editing)
     try:
-        step = steps_of(loading.parsed(drafts.document_of(part))).get(editing.name)
+        steps = steps_of(loading.parsed(drafts.document_of(part)))
     except ValidationError:
-        step = None
-    if not step or not isinstance(editing.form.value, dict):
+        steps = {}
+    if not (step := steps.get(editing.name)) or not isinstance(editing.form.value, dict):
         return answer({"mistakes": mistakes})
     html = render_template(
         "studio/insight.html",
@@ -60,9 +61,13 @@ def insight(name: str) -> ResponseReturnValue:
         retries=list(_retries(step)),
         tokens=None if mistakes else prompt.tokens_in(prompt.describe(step)),
     )
+    (bot,) = step.definition.bots.values()
+    ways = lookups.ways(steps, bot.verify_with) if lookups.wants_customer(step) else []
+    asked = {key: one for way in [*ways, step] for key, one in way.parameters.items()}
     parameters = [
-        {"name": key, "required": one.required, "sensitive": one.sensitive, "type": one.type}
-        for key, one in step.parameters.items()
+        {"name": key, "sensitive": one.sensitive, "type": one.type}
+        | {"required": one.required and key in step.parameters}
+        for key, one in asked.items()
     ]
     return answer({"mistakes": mistakes, "html": html, "parameters": parameters})
 
