@@ -45,6 +45,7 @@ class Order(Struct, omit_defaults=True):
     template: str | None = None  # carries a scheduled reply once the window has closed
     access: Access | None = None  # the customer's, as it was when the order first ran
     outcome: Outcome | None = None
+    doubt: str | None = None  # an unknown write's key; None if an earlier one kept it from starting
     steps: list[StepTrace] = []
     lookup: lookups.Lookup = msgspec.field(default_factory=lookups.Lookup)
 
@@ -122,6 +123,7 @@ def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
     is_bound = order.for_customer or order.scheduled
     blocked = None if is_bound else lookups.obstacle(caller, order.run, order.lookup)
     outcome = order.outcome = blocked or advance(caller, order.run)
+    order.doubt = order.current.keys.get(outcome.tool) if isinstance(outcome, Unknown) else None
     order.steps += caller.trace
     record = turn.record
     record.route, record.tool, record.outcome = "order", order.run.tool, name_of(outcome)

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.conversation import orders
+from bot.conversation import orders, remedies
 from bot.store import api_requests
 from tests.support.doors import Sms, Telegram
 from tests.support.world import DROP
@@ -17,6 +17,7 @@ def test_a_payment_notice_is_text_within_the_window_and_the_template_after(api, 
     ana.say("saldo")
     ran = api.run("pago_recibido", of(ana), monto="1249.50")
     assert (ran["outcome"], [one["status"] for one in ran["messages"]]) == ("done", ["sent"])
+    assert ran["reply"] == ["Recibimos $1249.50."]
     clock.skip(25 * 3600)
     api.run("pago_recibido", {"conversation_id": ana.conversation.id}, monto="10.00")
     assert ana.heard[1:] == ["Recibimos $1249.50.", "pago_recibido"]
@@ -83,9 +84,27 @@ def test_an_unknown_write_blocks_only_the_same_write(api, world, talcual):
     world.first("/invoices", DROP)
     runs = [("A", "738291"), ("A", "738291"), ("A", "111222"), ("B", "738291")]
     ran = [api.run("facturar", cuenta=account, pin=pin) for account, pin in runs]
-    assert [one["outcome"] for one in ran] == ["unknown", "unknown", "done", "done"]
+    assert [one["outcome"] for one in ran] == ["unknown", "blocked", "done", "done"]
     assert ran[-1]["result"] == {"folio": 93000012345678901234}
     assert len(world.hits("/invoices")) == 3 and "738291" not in talcual.dump()
+
+
+@pytest.mark.parametrize(
+    ("tool", "was_done", "outcome"),
+    [("cancelar", True, "done"), ("cancelar", False, "failed"), ("despedir", True, "incomplete")],
+)
+def test_an_unknown_run_reports_how_it_was_settled(
+    deploy, definition, script, world, tool, was_done, outcome
+):
+    talcual = deploy(definition + "  despedir: {requires: cancelar, reply: Adiós}")
+    api, ana = script(talcual, tools=[tool]), {"phone": "+525512345678", "deliver": False}
+    world.first("/cancellation", DROP)
+    runs = [api.run(tool, ana), api.run(tool, ana)]
+    assert [one["outcome"] for one in runs] == ["unknown", "blocked"]
+    (letter,) = talcual.rows("incidents")
+    remedies.settle_write(talcual.services, letter.id, "eva", was_done, tell=False)
+    assert [api.get(f"/runs/{one['id']}").json["outcome"] for one in runs] == [outcome, "blocked"]
+    assert len(world.hits("/cancellation")) == 1
 
 
 def test_twin_requests_make_one_write(api, talcual, world):

@@ -14,7 +14,7 @@ from bot.conversation.chats import Chat
 from bot.conversation.orders import Order
 from bot.definition.parameters import WrongValues
 from bot.definition.steps import Step
-from bot.store import api_keys, audit, conversations, listings, messages
+from bot.store import api_keys, audit, conversations, listings, messages, writes
 from bot.store.database import Connection
 from bot.tools import outcomes
 from bot.tools.access import Access
@@ -24,7 +24,7 @@ from bot.web.api.frame import Refusal, api, fingerprint, invalid, once, operatio
 from bot.web.api.shapes import MAX_PAGE, Given, Id, Message, Name, Phone, Wait, digits, message_of
 
 Finder = Callable[[Connection], Any]
-Outcome = Literal["pending", "done", "refused", "failed", "unknown", "incomplete"]
+Outcome = Literal["pending", "done", "refused", "failed", "unknown", "blocked", "incomplete"]
 
 
 class Customer(Given):
@@ -164,14 +164,28 @@ def _ran(db: Connection, order_id: int, person: str) -> Ran:
     ran = Ran(row.id, row.text, row.conversation_id, row.due_at is not None, "pending")
     if ran.pending:
         return ran
+    if order.doubt:
+        ran.outcome, ran.detail = _standing(writes.get(db, order.doubt), order.run.tool)
+        return ran
     ran.outcome, ran.detail = _verdict(order.outcome)
     if isinstance(done := order.outcome, outcomes.Done):
-        ran.result, ran.reply = done.result, [bubble.text for bubble in done.reply]
+        ran.result = done.result
+        ran.reply = [bubble.text for bubble in done.reply if not bubble.template]
         later = (
             listings.timeline(db, row.conversation_id, row.id, MAX_PAGE) if order.deliver else []
         )
         ran.messages = [message_of(one) for one in later if one.turn_id == row.turn_id]
     return ran
+
+
+def _standing(write: Any, target: str) -> tuple[Outcome, str]:
+    """Of a run that stopped at an unknown write, which a person may have settled since."""
+    if write.status == "failed":
+        return "failed", f"A person found that {write.tool} was not done."
+    if write.status == "done":
+        outcome: Outcome = "done" if write.tool == target else "incomplete"
+        return outcome, f"A person found that {write.tool} was done. Nothing ran after it."
+    return "unknown", f"{write.tool} may or may not be done. A person must settle it."
 
 
 def _verdict(outcome: outcomes.Outcome | None) -> tuple[Outcome, str | None]:
@@ -185,7 +199,7 @@ def _verdict(outcome: outcomes.Outcome | None) -> tuple[Outcome, str | None]:
         case outcomes.Failed():
             return "failed", f"{outcome.tool}: {outcome.reason}"
         case outcomes.Unknown():
-            return "unknown", f"{outcome.tool} may or may not be done. A person must settle it."
+            return "blocked", f"{outcome.tool} was not started: an earlier one is still unknown."
         case outcomes.NeedsLevel():
             return "incomplete", f"{outcome.tool} needs `customer.verified`."
         case outcomes.NeedsPhone():
