@@ -24,7 +24,13 @@ OWN_HEADERS = {"User-Agent": "talcual", "Accept": "application/json", "Accept-En
 
 Origin = tuple[str, str, int]
 Trouble = Literal[
-    "network", "timeout", "private_address", "certificate", "too_large", "bad_redirect"
+    "network",
+    "timeout",
+    "private_address",
+    "certificate",
+    "too_large",
+    "bad_redirect",
+    "unavailable",
 ]
 
 

@@ -8,7 +8,7 @@ from bot.definition.formats import Place
 from bot.outbound.client import Client
 from bot.store.vault import Vault
 from bot.tools.access import Access
-from bot.tools.guard import Guard
+from bot.tools.guard import Guard, Meter
 from bot.tools.journal import Journal
 from bot.tools.means import Means
 from bot.tools.run import StepTrace
@@ -33,4 +33,5 @@ class Caller:
     vouches: bool = False  # a person answers for the customer's level
     person: str = ""  # the member of staff whose own connections it may use
     detailed: bool = False
+    meter: Meter | None = None  # for one step's requests
     trace: list[StepTrace] = field(default_factory=list)

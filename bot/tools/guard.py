@@ -1,6 +1,7 @@
 """Every outside call of a tool or the model passes here: switches, breakers, caps and quotas."""
 
 import contextlib
+import itertools
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -19,6 +20,7 @@ from bot.tools.outcomes import Failed, Unknown
 from bot.tools.run import Run
 
 T = TypeVar("T")
+Meter = Callable[[], bool]  # counts one request; False if it may not be made
 DEFAULT_SHARE = 0.8  # of a worker's turns, that one API may hold
 QUEUED_PER_TURN = 2  # beyond this, further work waits in the database
 ANSWER_TOKENS = 16_000  # set aside until the model says what it used
@@ -61,11 +63,12 @@ class Guard:
         self._stopped = self._database.read(switches.stopped)
         self._checked_at = time.monotonic()
 
-    def tool(self, step: Step, run: Run, customer: int, perform: Callable[[], T]) -> T:
+    def tool(self, step: Step, run: Run, customer: int, perform: Callable[[Meter | None], T]) -> T:
         """Raises `Barred` before `perform`, and so before a write is journalled."""
-        if step.name in run.keys:
-            return perform()  # a write that has begun is seen through, or it would stay in doubt
         limits, account = self._limits(step), step.tool.integration or ""
+        if step.name in run.keys:
+            # No switch stops a write that has begun, or it would stay in doubt.
+            return perform(self._meter(step, limits, paid=0) if limits else None)
         self._check_switch(step, limits)
         lane = self._lanes[account or _host(step)]
         if not lane.enter(self._width(limits)):
@@ -75,7 +78,7 @@ class Guard:
             if not self._breakers[step.name].allows():
                 raise Barred("its API is failing for many customers")
             month = self._charge(account, limits, step.tool.cost) if limits else None
-            answer = perform()
+            answer = perform(self._meter(step, limits, paid=1) if limits and month else None)
         finally:
             lane.leave()
         if _was_called(step, run, answer):
@@ -126,6 +129,20 @@ class Guard:
         if not self._database.write(usage.take, account, month, cost, quota, cap):
             raise Barred("its monthly limit is spent")
         return month
+
+    def _meter(self, step: Step, limits: Limits, paid: int) -> Meter:
+        """A retry or a further page is one more call to whoever bills it."""
+        requests = itertools.count(1)
+
+        def count() -> bool:
+            try:
+                if next(requests) > paid:
+                    self._charge(step.tool.integration or "", limits, step.tool.cost)
+            except Barred:
+                return False
+            return True
+
+        return count
 
     def _observe(self, step: Step, customer: int, answer: object) -> None:
         breaker = self._breakers[step.name]

@@ -30,6 +30,7 @@ TROUBLES = {
     "certificate": "its certificate is not trusted; name a private authority's in SSL_CERT_FILE",
     "too_large": "the answer is over 5 MB",
     "bad_redirect": "it redirects in a way that is not safe to follow",
+    "unavailable": "its monthly limit is spent",
 }
 # Statuses that tell of our own credentials or pace, and nothing about the customer's request.
 NOT_AN_ANSWER = (408, 429)
@@ -118,6 +119,8 @@ class Exchange:
 
     def _try(self, request: Request) -> None:
         def attempt() -> Response:
+            if self._caller.meter and not self._caller.meter():
+                raise NoAnswer("unavailable", left=False)
             self._caller.before_attempt()
             return self._caller.client.send(request)
 

@@ -3,6 +3,7 @@
 import functools
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 from bot.definition.steps import Step
@@ -10,7 +11,7 @@ from bot.definition.templates import TemplateError, template
 from bot.tools import codes, deferring, functions, gate, http_tool, replies, writing
 from bot.tools.building import build
 from bot.tools.caller import Caller
-from bot.tools.guard import Barred
+from bot.tools.guard import Barred, Meter
 from bot.tools.http_tool import Answer
 from bot.tools.outcomes import (
     Declined,
@@ -142,15 +143,16 @@ class _Chain:
     def _perform(self, step: Step) -> Answer | Failed | Unknown:
         customer = self.caller.journal.lease.id
         try:
-            return self.caller.guard.tool(step, self.run, customer, lambda: self._call(step))
+            call = functools.partial(self._call, step)
+            return self.caller.guard.tool(step, self.run, customer, call)
         except Barred as why:
             self.caller.trace.append(StepTrace(step.name, 0, [], str(why)))
             return Failed(step.name, "unavailable", str(why))
 
-    def _call(self, step: Step) -> Answer | Failed | Unknown:
+    def _call(self, step: Step, meter: Meter | None) -> Answer | Failed | Unknown:
         if not step.request and not step.function:
             return Answer({})
-        caller, run = self.caller, self.run
+        caller, run = replace(self.caller, meter=meter) if meter else self.caller, self.run
         try:
             scope = request_scope(caller, run, step)
             if step.function:

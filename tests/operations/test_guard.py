@@ -81,6 +81,24 @@ def test_a_write_that_the_journal_blocks_is_not_counted(deploy, world):
     assert len(world.hits("/tickets")) == talcual.rows("usage")[0].calls == 1
 
 
+def test_retries_count_against_a_limit_and_stop_at_it(deploy, world):
+    talcual = deploy(PAID % "monthly_calls: 5")
+    world.first("/balance", 503, 503, {"amount": "1249.50"}, 503, 503)
+    heard = [talcual.customer().say("saldo") for _ in range(2)]
+    assert heard == [[BALANCE], [talcual.text("unavailable")]] and len(world.hits("/balance")) == 5
+    assert talcual.database.read(usage.of_this_month) == {"paid": (5, Decimal("0.5"))}
+
+
+def test_a_write_whose_retry_is_over_the_limit_is_unknown(deploy, world):
+    talcual = deploy(
+        "integrations: {paid: {base_url: http://WORLD/api, monthly_calls: 1}}\n"
+        "tools: {referencia: {integration: paid}}"
+    )
+    world.first("/references", 503)
+    talcual.customer().say("quiero pagar")
+    assert len(world.hits("/references")) == 1 and "unknown_write" in alarms(talcual)
+
+
 def test_the_model_is_billed_by_tokens_and_gives_way_to_menus_at_its_cap(deploy, world):
     talcual = deploy("model: {monthly_spend: 1, input_price: 1, output_price: 2}", model=True)
     used = {"usage": {"prompt_tokens": 390_000, "total_tokens": 440_000}}
