@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 import requests
 
+from bot.cli.private_redis import private_redis
+from bot.web.app import build_app
 from tests.support.deployment import until
 from tests.support.doors import Sms, Telegram
 from tests.support.sample import BALANCE
@@ -72,6 +74,24 @@ def test_each_key_has_its_own_rate_limit(deploy, script, clock):
     assert second.get("/conversations").status_code == 200
     clock.skip(int(first.get("/conversations").headers["Retry-After"]))
     assert first.get("/conversations").status_code == 200
+
+
+@sqlite_only
+def test_web_processes_share_a_rate_limit_and_outlive_redis(deploy, script, clock, tmp_path):
+    with private_redis(tmp_path) as (argv, url), subprocess.Popen(argv) as redis:
+        try:
+            talcual = deploy(api_requests_per_minute=3, redis_url=url)
+            until(talcual.services.wakeup.is_reachable)
+            key, webs = script(talcual).key, [talcual.app, build_app(talcual.services)]
+            clock.set(1_800_000_000)
+
+            def status(web):
+                return web.test_client().get("/api/v1/conversations", headers=key).status_code
+
+            assert [status(web) for web in webs * 2] == [200, 200, 200, 429]
+        finally:
+            redis.kill()
+    assert [status(webs[0]) for _ in range(2)] == [200, 429]
 
 
 def test_a_real_server_answers_at_each_door_and_schemathesis_finds_no_fault(

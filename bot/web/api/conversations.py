@@ -207,7 +207,7 @@ def _conversation_of(row: Any) -> Conversation:
         row.reason,
         row.assignee,
         row.opted_out,
-        moment(ends) if math.isfinite(ends) else None,
+        moment(max(ends, row.created_at)) if math.isfinite(ends) else None,
         moment(row.active_at or row.created_at),
         moment(row.created_at),
     )

@@ -4,7 +4,6 @@ import hmac
 import inspect
 import re
 import time
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -18,6 +17,7 @@ from bot import jsontext
 from bot.conversation.services import Services
 from bot.store import api_keys, api_requests
 from bot.store.database import Connection
+from bot.store.rates import Rates
 from bot.web.api.shapes import MAX_ID
 from bot.web.api.waiting import Waiting
 
@@ -45,14 +45,11 @@ class Api:
     def __init__(self, services: Services) -> None:
         self.waiting = Waiting(services.database)
         self._limit = services.settings.api_requests_per_minute
-        self._minute, self._counts = 0, Counter[int]()
+        self._rates = Rates(services.wakeup.redis if services.settings.redis_url else None)
 
     def admit(self, key_id: int) -> None:
         minute, second = divmod(int(time.time()), 60)
-        if minute != self._minute:
-            self._minute, self._counts = minute, Counter()
-        self._counts[key_id] += 1
-        if self._counts[key_id] > self._limit:
+        if self._rates.count(key_id, minute) > self._limit:
             why = f"A key may make {self._limit} requests a minute."
             raise TooManyRequests(why, retry_after=60 - second)
 
@@ -154,5 +151,6 @@ def _read(data: Any, shape: type[T], strict: bool) -> T:
         assert found
         field = ".".join(filter(None, [found[2], *_NAMED.findall(found[1])]))
         if field.endswith("phone") and "regex" in found[1]:
-            raise invalid(field, "Write it with + and the country code.") from None
+            plus = "+" if strict else "+ (%2B in a query)"
+            raise invalid(field, f"Write it with {plus} and the country code.") from None
         raise invalid(field or "body", f"{found[1]}.") from None

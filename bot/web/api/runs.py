@@ -165,7 +165,8 @@ def _ran(db: Connection, order_id: int, person: str) -> Ran:
     if ran.pending:
         return ran
     if order.doubt:
-        ran.outcome, ran.detail = _standing(writes.get(db, order.doubt), order.run.tool)
+        write = writes.get(db, order.doubt) or abort(404, "There is no such run.")
+        ran.outcome, ran.detail = _standing(write, order.run.tool)
         return ran
     ran.outcome, ran.detail = _verdict(order.outcome)
     if isinstance(done := order.outcome, outcomes.Done):

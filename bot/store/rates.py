@@ -1,0 +1,30 @@
+"""Counts requests by the minute: across processes in Redis, and in this one while that is down."""
+
+import time
+from collections import Counter
+
+from redis import Redis, RedisError
+
+KEPT_SECONDS = 120
+REST_SECONDS = 10  # after a failure, so that few requests wait for a Redis that hangs
+
+
+class Rates:
+    def __init__(self, redis: Redis | None) -> None:
+        self._redis, self._rests_until = redis, 0.0
+        self._minute, self._own = 0, Counter[int]()
+
+    def count(self, caller: int, minute: int) -> int:
+        """Adds one request. Returns how many the caller has made in that minute."""
+        if minute != self._minute:
+            self._minute, self._own = minute, Counter()
+        self._own[caller] += 1
+        own, name = self._own[caller], f"talcual:rate:{caller}:{minute}"
+        if not self._redis or time.monotonic() < self._rests_until:
+            return own
+        try:
+            both = self._redis.pipeline(transaction=False).incr(name).expire(name, KEPT_SECONDS)
+            return max(own, int(both.execute()[0]))
+        except RedisError:
+            self._rests_until = time.monotonic() + REST_SECONDS
+            return own
