@@ -9,17 +9,18 @@ import msgspec
 from alembic import command
 from alembic.util import CommandError
 from msgspec import Struct
-from sqlalchemy import Connection, MetaData, Table, func, insert, select, update
+from sqlalchemy import Connection, MetaData, Table, func, insert, select, text, update
 
 from bot.store.database import Database
 from bot.store.migrate import alembic_config, revisions, take_its_time
-from bot.store.tables import conversations
+from bot.store.tables import conversations, messages
 from bot.store.vault import Vault
 from config.settings import SetupError
 
 MANIFEST = "talcual.json"
 LEFT_OUT = ("alembic_version", "heartbeats", "logins", "search_entries", "search_progress")
 BATCH_BYTES = 2_000_000
+IDS_PER_SECOND = 2000  # more than a deployment hands out
 DAMAGED = (zipfile.BadZipFile, zlib.error, KeyError, EOFError, msgspec.MsgspecError)
 
 
@@ -70,6 +71,7 @@ def restore(database: Database, vault: Vault, file: IO[bytes], claims: int) -> M
             if table.name in manifest.columns:
                 _load_table(db, table, manifest.columns[table.name], archive)
         command.upgrade(alembic_config(db), "head")
+        _skip_ids(db, int(IDS_PER_SECOND * max(1, time.time() - manifest.made_at)))
         due = update(conversations).where(conversations.c.due_at <= time.time())
         db.execute(due.values(claims=claims, lease=None, lease_until=0))
 
@@ -83,6 +85,18 @@ def restore(database: Database, vault: Vault, file: IO[bytes], claims: int) -> M
     except CommandError:
         raise SetupError("This backup was made by a newer talcual. Upgrade talcual.") from None
     return manifest
+
+
+def _skip_ids(db: Connection, count: int) -> None:
+    """Receipts and API callers still name ids given since the backup. None may be another's now."""
+    for table in (conversations, messages):
+        highest = db.scalar(select(func.max(table.c.id))) or 0
+        values = {"name": table.name, "last": highest + count}
+        if db.dialect.name == "postgresql":
+            db.execute(text("SELECT setval(pg_get_serial_sequence(:name, 'id'), :last)"), values)
+        else:
+            db.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), values)
+            db.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :last)"), values)
 
 
 def _check_key(vault: Vault, manifest: Manifest) -> None:
