@@ -63,7 +63,8 @@ class Chat:
     def message(self, text: str, button: str | None, message_id: str | None = None) -> Inbound:
         return Inbound(
             Sender(self._visitor, None),
-            f"{self._visitor}:{message_id or uuid.uuid4().hex}",
+            # Erasure keeps this id for some days, so the API's has no user in it.
+            f"{self._visitor}:{message_id}" if message_id else uuid.uuid4().hex,
             time.time(),
             "tap" if button else "text",
             _storable(text),

@@ -4,9 +4,8 @@ import re
 from typing import Any
 
 from bot import jsontext
-from bot.conversation import deliveries
+from bot.conversation import contacts, deliveries
 from bot.conversation.services import Services
-from bot.definition import phones
 from bot.definition.parameters import MASK
 from bot.store import audit, customers, incidents
 from bot.store.conversations import Conversation
@@ -27,7 +26,7 @@ def spellings(typed: str) -> set[str]:
     if not re.fullmatch(r"[0-9+().\s\-\u2010-\u2015\u202a-\u202e]+", typed):
         return {typed}
     number = re.sub(r"[^0-9]", "", typed).removeprefix("00")
-    forms = {number, phones.normalised(number), phones.legacy(number)}
+    forms = {number, *contacts.spellings(number)}
     return {typed, *forms, *(f"+{form}" for form in forms)}
 
 

@@ -1,3 +1,4 @@
+import io
 import json
 import zipfile
 
@@ -7,9 +8,11 @@ from click.testing import CliRunner
 from bot.channels import media
 from bot.cli.main import main
 from bot.conversation import privacy
-from bot.store import files, incidents, retention, search
+from bot.store import backup, files, incidents, retention, search
 from bot.store.schema import metadata
 from bot.store.vault import new_key
+from tests.support import doors
+from tests.support.console import key_headers
 from tests.support.deployment import KEY, Deployment
 from tests.support.sample import BALANCE, SECRETS
 from tests.support.world import DROP, graph_error
@@ -94,6 +97,21 @@ def test_erasure_leaves_nothing_of_one_customer_and_all_of_the_others(talcual, w
     assert "Nobody has" in run(talcual, "customer", "export", typed).stderr
 
 
+def test_erasure_by_phone_reaches_every_channel_and_spelling(deploy, world):
+    doors.serve_providers(world)
+    talcual = deploy(doors.CHANNELS)
+    talcual.customer(phone="5491155667788").say("saldo")
+    sms, telegram = doors.Sms(talcual, "+541155667788"), doors.Telegram(talcual)
+    telegram.phone = "5491155667788"
+    sms.say("saldo"), telegram.arrive(), telegram.say("saldo")
+    said = {"user": "ana@example.com", "phone": "+541155667788", "text": "saldo"}
+    talcual.http.post("/api/v1/chat?wait=0", json=said, headers=key_headers(talcual, "chat"))
+    talcual.settle()
+    addresses = [one.address for one in talcual.rows("conversations")]
+    assert privacy.erase(talcual.services, "+54 9 11 5566-7788", "eva") == 4
+    assert not [one for one in ("1155667788", *addresses) if one in talcual.dump()]
+
+
 def test_a_customer_with_an_unknown_write_is_not_erased(talcual, world):
     world.first("/tickets", DROP)
     ana = with_history(talcual)
@@ -126,6 +144,26 @@ def test_a_backup_restores_whole_into_either_database(talcual, elsewhere, tmp_pa
     assert elsewhere.customer().say("saldo") == [BALANCE]
     assert "already holds data" in run(elsewhere, "restore", file).stderr
     assert "exists already" in run(talcual, "backup", file).stderr
+
+
+def test_what_came_after_a_backup_is_not_in_it_and_its_ids_are_not_given_again(talcual, elsewhere):
+    class Slow(io.BytesIO):
+        def write(self, data):
+            if b"conversations.jsonl" in bytes(data) and not late:
+                late.append(talcual.customer())
+                late[0].say("saldo")
+            return super().write(data)
+
+    talcual.customer().say("saldo")
+    late, file = [], Slow()
+    backup.write(talcual.database, talcual.services.vault, file)
+    backup.restore(elsewhere.database, elsewhere.services.vault, file, 0)
+    elsewhere.services.catalog.refresh()
+    assert [len(one.rows("messages")) for one in (talcual, elsewhere)] == [4, 2]
+    assert elsewhere.customer().say("saldo") == [BALANCE]
+    for table in ("conversations", "messages"):
+        kept, given = elsewhere.rows(table), talcual.rows(table)
+        assert kept[len(kept) // 2].id > given[-1].id
 
 
 @pytest.mark.parametrize("database_url", [None])

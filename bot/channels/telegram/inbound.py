@@ -1,5 +1,6 @@
 """Telegram's updates. Only private chats are ours to answer."""
 
+import hashlib
 import re
 import time
 from typing import Any
@@ -40,8 +41,8 @@ class _Message(Struct):
 
 
 def message_id(bot: str, chat: object, number: object) -> str:
-    """Telegram's own number is unique only within one bot's chat with one person."""
-    return as_id(f"{bot}:{chat}:{number}")
+    """Telegram's own number is unique only within one chat. A digest, as it outlives erasure."""
+    return hashlib.sha256(f"{bot}:{chat}:{number}".encode()).hexdigest()[:32]
 
 
 def parse(bot: str, body: bytes) -> Event | None:
