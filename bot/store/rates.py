@@ -23,7 +23,9 @@ class Rates:
         if not self._redis or time.monotonic() < self._rests_until:
             return own
         try:
-            both = self._redis.pipeline(transaction=False).incr(name).expire(name, KEPT_SECONDS)
+            both = self._redis.pipeline(transaction=False)
+            both.incr(name)
+            both.expire(name, KEPT_SECONDS)
             return max(own, int(both.execute()[0]))
         except RedisError:
             self._rests_until = time.monotonic() + REST_SECONDS
