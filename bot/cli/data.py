@@ -26,7 +26,7 @@ REFUSALS = {
 @click.argument("file", type=click.Path(path_type=Path), default=".")
 def backup(file: Path) -> None:
     """Copy the whole database, while it runs, to FILE or to a dated file in that folder."""
-    if file.is_dir():
+    if file.is_dir() or not file.suffix:  # a folder that is missing must not become a file
         file /= time.strftime("talcual-%Y%m%d-%H%M%S.zip", time.gmtime())
     with opened(migrating=False) as services, _new_file(file) as draft:
         made = backups.write(services.database, services.vault, draft)

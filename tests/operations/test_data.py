@@ -144,6 +144,7 @@ def test_a_backup_restores_whole_into_either_database(talcual, elsewhere, tmp_pa
     assert elsewhere.customer().say("saldo") == [BALANCE]
     assert "already holds data" in run(elsewhere, "restore", file).stderr
     assert "exists already" in run(talcual, "backup", file).stderr
+    assert "No such file" in run(talcual, "backup", tmp_path / "unmounted").stderr
 
 
 def test_what_came_after_a_backup_is_not_in_it_and_its_ids_are_not_given_again(talcual, elsewhere):
