@@ -35,7 +35,8 @@ CHORES = [
     Chore("figures", 5, lambda services: rollup.roll_up(services.database)),
     Chore("backlog", 15, status.watch_backlog),
     Chore("idempotency", 3600, lambda services: services.database.write(api_requests.forget_old)),
-    Chore("callouts", 1, callouts.send_due, alone=False),
+    Chore("events", 1, lambda services: callouts.send_due(services, "events"), alone=False),
+    Chore("alerts", 1, lambda services: callouts.send_due(services, "alerts"), alone=False),
 ]
 
 

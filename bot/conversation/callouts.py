@@ -19,13 +19,15 @@ ALARM_AFTER_ATTEMPTS = 5
 GIVE_UP_SECONDS = 72 * 3600
 
 
-def send_due(services: Services) -> None:
+def send_due(services: Services, hook: callouts.Hook) -> None:
+    """One hook's, so that no alert waits behind the events for a help desk that hangs."""
     database = services.database
     if not services.settings.hooks:
         return
-    while database.read(callouts.any_due, time.time()):
+    while database.read(callouts.any_due, hook, time.time()):
         now = time.time()
-        if not (claimed := database.write(callouts.claim, AT_ONCE, now, now + CLAIM_SECONDS)):
+        claimed = database.write(callouts.claim, hook, AT_ONCE, now, now + CLAIM_SECONDS)
+        if not claimed:
             return
         with ThreadPoolExecutor(AT_ONCE) as pool:
             troubles = list(pool.map(partial(_send, services), claimed))

@@ -74,13 +74,13 @@ def write_ended(db: Connection, key: str) -> None:
         event(db, "write_finished", write.conversation_id, **data, result=result)
 
 
-def any_due(db: Connection, now: float) -> bool:
-    return db.scalar(select(c.id).where(c.due_at <= now).limit(1)) is not None
+def any_due(db: Connection, hook: Hook, now: float) -> bool:
+    return db.scalar(select(c.id).where(c.hook == hook, c.due_at <= now).limit(1)) is not None
 
 
-def claim(db: Connection, count: int, now: float, until: float) -> list[Any]:
+def claim(db: Connection, hook: Hook, count: int, now: float, until: float) -> list[Any]:
     """They are due again at `until`, should this worker die with them."""
-    due = select(c.id).where(c.due_at <= now).order_by(c.due_at).limit(count)
+    due = select(c.id).where(c.hook == hook, c.due_at <= now).order_by(c.due_at).limit(count)
     taking = update(callouts).where(c.id.in_(due.with_for_update(skip_locked=True)))
     return list(db.execute(taking.values(due_at=until, attempts=c.attempts + 1).returning(*c)))
 

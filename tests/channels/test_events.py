@@ -17,7 +17,7 @@ def talcual(deploy, world):
 
 
 def events(talcual):
-    send_due(talcual.services)
+    send_due(talcual.services, "events")
     return {request.json["type"]: request.json for request in talcual.world.hits("/events")}
 
 
@@ -45,11 +45,20 @@ def test_a_dead_letter_is_posted(talcual, world):
     assert posted["dead_letter"]["kind"] == "unknown_write"
 
 
+def test_an_alert_does_not_wait_for_the_events_before_it(deploy, world):
+    urls = {"events_url": f"{world.url}/events", "alerts_url": f"{world.url}/alerts"}
+    talcual = deploy(**urls, webhook_secret=SECRET)
+    world.first("/tickets", DROP)
+    talcual.customer().say("quiero reportar una falla", "no hay señal")
+    send_due(talcual.services, "alerts")
+    assert (len(world.hits("/alerts")), len(world.hits("/events"))) == (1, 0)
+
+
 def test_an_event_is_retried_under_one_id_and_raises_an_alarm_meanwhile(talcual, world, clock):
     world.first("/events", 500, DROP, 404, 503, 500)
     talcual.customer().say("agente")
     for _ in range(8):
-        send_due(talcual.services)
+        send_due(talcual.services, "events")
         clock.skip(100)
     assert len(world.hits("/events")) == 6
     assert len({request.body for request in world.hits("/events")}) == 1

@@ -112,7 +112,7 @@ def test_alerts_name_no_customer_and_a_flood_makes_one(deploy, world):
     customers = [talcual.customer() for _ in range(3)]
     for customer in customers:
         customer.say("saldo")
-    callouts.send_due(talcual.services)
+    callouts.send_due(talcual.services, "alerts")
     alerts = [json.loads(hit.body) for hit in world.hits("/alerts")]
     assert sorted(alert["text"] for alert in alerts) == [
         "talcual: channel alarm (main:131042). See /ops.",
