@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.definition.builtins import Builtin
-from bot.definition.document import Definition
+from bot.definition.document import Bot, Definition
 from bot.definition.fields import placeholder
 from bot.definition.mistakes import Mistake
 from bot.definition.steps import Step, steps_of
 from bot.definition.templates import TemplateError, template, templates_in
-from bot.definition.uses import reach
+from bot.definition.uses import is_personal, reach
 
 # One value and nothing that could stand in for it, such as a default.
 _ONE_VALUE = re.compile(
@@ -26,8 +26,17 @@ def confinement_mistakes(definition: Definition) -> Iterator[Mistake]:
     if not any(tool.uses for tool in definition.tools.values()):
         return
     steps = steps_of(definition)
-    for bot_name, bot in definition.bots.items():
-        for name in () if bot.staff else sorted(reach(definition, bot)):
+    audiences = {
+        f"{name} serves customers, who must reach only their own records.": reach(definition, bot)
+        for name, bot in definition.bots.items()
+        if not bot.staff
+    }
+    lent = _lent_to_agents(definition).difference(*audiences.values())
+    audiences[
+        "Agents would use a shared connection: give it a `per_person` one, or confine it."
+    ] = lent
+    for message, names in audiences.items():
+        for name in sorted(names):
             builtin = steps[name].builtin
             if not builtin or not builtin.reaches_records:
                 continue
@@ -36,8 +45,18 @@ def confinement_mistakes(definition: Definition) -> Iterator[Mistake]:
             except TemplateError:  # reported with the template
                 continue
             for remedy in remedies:
-                message = f"{bot_name} serves customers, who must reach only their own records."
                 yield Mistake(("tools", name, "auto_parameters"), f"{message} {remedy}")
+
+
+def _lent_to_agents(definition: Definition) -> set[str]:
+    """What the inbox would run with rights that are not the agent's, where they must be."""
+    offered = [name for name, tool in definition.tools.items() if tool.for_agents]
+    lent = set()
+    for name in reach(definition, Bot.model_construct(tools=offered)):
+        used = definition.integrations.get(definition.tools[name].integration or "")
+        if used and used.auth and not used.auth.per_person and is_personal(used):
+            lent.add(name)
+    return lent
 
 
 def _remedies(step: Step, builtin: Builtin) -> Iterator[str]:

@@ -10,7 +10,7 @@ from bot.definition.mistakes import Mistake, Path, suggestion
 from bot.definition.steps import request_of
 from bot.definition.template_checks import check_template
 from bot.definition.tools import Integration, Tool
-from bot.definition.uses import reach
+from bot.definition.uses import is_personal, reach
 
 
 def integration_mistakes(definition: Definition) -> Iterator[Mistake]:
@@ -26,6 +26,23 @@ def integration_mistakes(definition: Definition) -> Iterator[Mistake]:
             yield Mistake(("channels", name, "bot"), remedy)
     for name in definition.bots:
         yield from _whose_connection(definition, name)
+    yield from _media_prices(definition)
+
+
+def _media_prices(definition: Definition) -> Iterator[Mistake]:
+    """Sound and pictures cost many times what text does, and would pass the cap unseen."""
+    needed = {
+        "voice_price": any("voice" in bot.reads for bot in definition.bots.values()),
+        "image_price": any(tool.uses == "generate_image" for tool in definition.tools.values()),
+    }
+    for price, is_needed in needed.items():
+        if (
+            definition.model.monthly_spend
+            and is_needed
+            and getattr(definition.model, price) is None
+        ):
+            unit = "a minute transcribed" if price == "voice_price" else "an image made"
+            yield Mistake(("model", "monthly_spend"), f"Add {price}, the price of {unit}.")
 
 
 def _service(path: Path, integration: Integration) -> Iterator[Mistake]:
@@ -80,8 +97,7 @@ def _whose_connection(definition: Definition, bot_name: str) -> Iterator[Mistake
         if integration.auth.per_person and not bot.staff:
             remedy = "Use a shared connection, or mark the bot `staff: true`."
             yield Mistake(path, f"{used} is per person, and {bot_name} serves customers. {remedy}")
-        personal = (builtins.preset(integration.uses or "") or {}).get("personal_for_staff")
-        if personal and bot.staff and not integration.auth.per_person:
+        if is_personal(integration) and bot.staff and not integration.auth.per_person:
             remedy = "Give this tool an integration with authorization_code and `per_person`."
             yield Mistake(path, f"Staff use {integration.uses} with their own rights. {remedy}")
 

@@ -27,6 +27,10 @@ class ModelLimits(Allowance):
     """Money per million tokens sent."""
     output_price: Money = Decimal(0)
     """Money per million tokens received."""
+    voice_price: Money | None = None
+    """Money per minute transcribed."""
+    image_price: Money | None = None
+    """Money per image made."""
 
     @model_validator(mode="after")
     def _has_prices(self) -> Self:

@@ -34,6 +34,11 @@ def reach(definition: "Definition", bot: "Bot") -> set[str]:
     return found
 
 
+def is_personal(integration: Integration) -> bool:
+    """Whether staff must use the service with their own rights."""
+    return bool((builtins.preset(integration.uses or "") or {}).get("personal_for_staff"))
+
+
 def _integration(integration: Integration, preset: dict[str, Any]) -> Integration:
     """The preset's first type of `auth` is the default one."""
     written = integration.model_dump(exclude_unset=True)

@@ -2,6 +2,7 @@
 
 import base64
 import logging
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -33,6 +34,8 @@ LOOK = (
 )
 # Set aside from a spend cap until the provider says what it used.
 INPUT_TOKENS = 10_000
+# For a provider that reports no duration: 16 kbit/s, a voice note's. Most sound takes more.
+BYTES_A_SECOND = 2000
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +52,8 @@ class Media:
                 timeout=READ_SECONDS,
             )
 
-        return self._call(start, READ_SECONDS, lambda body: str.strip(body["text"]))
+        seconds = 1 + len(sound.data) // BYTES_A_SECOND
+        return self._call(start, READ_SECONDS, lambda body: str.strip(body["text"]), seconds)
 
     def describe(self, picture: File) -> str:
         url = f"data:{picture.mime_type};base64,{base64.b64encode(picture.data).decode()}"
@@ -77,17 +81,27 @@ class Media:
                 timeout=DRAW_SECONDS,
             )
 
-        return self._call(start, DRAW_SECONDS, _jpeg)
+        return self._call(start, DRAW_SECONDS, _jpeg, images=1)
 
-    def _call(self, start: Callable[[Any], Any], seconds: int, take: Callable[[Any], T]) -> T:
+    def _call(
+        self,
+        start: Callable[[Any], Any],
+        timeout: int,
+        take: Callable[[Any], T],
+        seconds: int = 0,
+        images: int = 0,
+    ) -> T:
+        """Sound is priced by its `seconds`, a drawing by the image, and looking by its tokens."""
         try:
-            with self._guard.model(INPUT_TOKENS) as bill:
-                body = jsontext.loads(self._model.request(start, seconds, MAX_FILE_BYTES))
+            with self._guard.model(INPUT_TOKENS, seconds, images) as bill:
+                body = jsontext.loads(self._model.request(start, timeout, MAX_FILE_BYTES))
                 used = body.get("usage") or {}
-                bill.tokens(
-                    int(used.get("input_tokens") or used.get("prompt_tokens") or 0),
-                    int(used.get("output_tokens") or used.get("completion_tokens") or 0),
-                )
+                if seconds or images:
+                    bill.media(math.ceil(used.get("seconds") or seconds), images)
+                else:
+                    bill.tokens(
+                        int(used.get("prompt_tokens") or 0), int(used.get("completion_tokens") or 0)
+                    )
                 return take(body)
         except (Barred, ModelFailed) as error:
             failure = MediaFailed(str(error), refused=str(error) == "HTTP 400")

@@ -38,6 +38,10 @@ class Bill:
     def tokens(self, sent: int, received: int) -> None:
         self.cost = (sent * self.limits.input_price + received * self.limits.output_price) / 10**6
 
+    def media(self, seconds: int, images: int) -> None:
+        voice, image = self.limits.voice_price or 0, self.limits.image_price or 0
+        self.cost = Decimal(seconds) * voice / 60 + images * image
+
 
 class Guard:
     def __init__(self, database: Database, catalog: Catalog, turns_per_worker: int) -> None:
@@ -88,11 +92,14 @@ class Guard:
         return answer
 
     @contextlib.contextmanager
-    def model(self, prompt_bytes: int) -> Iterator[Bill]:
+    def model(self, prompt_bytes: int, seconds: int = 0, images: int = 0) -> Iterator[Bill]:
         """Sets aside the most that the call should cost, until the bill is told what it did."""
         limits = self._catalog.live().definition.model
         bill = Bill(limits)
-        bill.tokens(prompt_bytes, ANSWER_TOKENS)
+        if seconds or images:
+            bill.media(seconds, images)
+        else:
+            bill.tokens(prompt_bytes, ANSWER_TOKENS)
         reserved, bill.cost = bill.cost, Decimal(0)
         month = self._charge(usage.MODEL, limits, reserved)
         try:

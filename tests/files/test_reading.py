@@ -1,5 +1,9 @@
+from decimal import Decimal
+
 import pytest
 
+from bot.definition.mistakes import WrongDefinition
+from bot.store import usage
 from tests.support import sample
 from tests.support.documents import pdf
 from tests.support.world import Answer, completion
@@ -47,6 +51,23 @@ def test_a_voice_note_is_routed_as_text_and_counts_against_the_quota(deploy, wor
     assert talcual.rows("messages", kind="audio")[0].text == "¿Cuánto debo?"
     assert ana.say(sends.voice("saldo"))[0].startswith("No pude leer")
     assert len(world.hits("/transcriptions")) == 1 and not world.prompts
+
+
+def test_sound_and_drawings_count_at_their_own_prices(deploy, world, sends):
+    changes = """
+bots: {soporte: {reads: voice, tools: [saldo, dibujo]}}
+tools: {dibujo: {uses: generate_image, examples: [dibuja], auto_parameters: {prompt: un gato}}}
+model: {monthly_spend: 1, input_price: 1%s}
+"""
+    talcual = deploy(changes % ", voice_price: 0.06, image_price: 0.6", model=True)
+    ana = talcual.customer()
+    world.route("/model/images/generations", {"data": [{"b64_json": "/9g="}]})
+    world.first("/transcriptions", {"text": "saldo", "usage": {"type": "duration", "seconds": 90}})
+    for message in (sends.voice("saldo"), sends.voice("saldo" + " " * 19_000), "dibuja", "dibuja"):
+        ana.say(message)
+    assert talcual.database.read(usage.of_this_month) == {usage.MODEL: (3, Decimal("0.70"))}
+    with pytest.raises(WrongDefinition, match=r"(?s)voice_price.*image_price"):
+        talcual.publish(changes % "")
 
 
 @pytest.mark.parametrize(("changes", "model"), [("", True), (READS, False)])
@@ -98,7 +119,7 @@ def test_documents_reach_the_model_as_data_and_a_bad_one_is_named(deploy, world,
     world.first("/completions", completion("Recibido."), completion("Dice $549.00."))
     assert ana.say(
         sends.pdf("banco.pdf", pdf("x", password=True)),
-        sends.pdf("recibo.pdf", pdf("Total $549.00")),
+        sends.pdf("recibo 15.01.2027", pdf("Total $549.00")),
         sends("document", b"mes;monto\nenero;0099", "text/csv", filename="pagos.csv"),
     ) == [talcual.text("file_encrypted", name="banco.pdf"), "Recibido."]
     assert ana.say("¿qué total trae?") == ["Dice $549.00."]

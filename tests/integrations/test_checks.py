@@ -189,3 +189,11 @@ def test_a_look_up_by_the_customers_words_does_not_confine():
     assert "Pin id" in mistakes(
         f"{{tools: {{{lookup}, nueva: {tool}}}, bots: {{atencion: {{tools: nueva}}}}}}"
     )
+
+
+def test_the_inbox_gets_salesforce_on_the_agents_own_connection_or_confined():
+    tool = "tools: {nueva: {uses: salesforce.get_record, for_agents: true, %s}}"
+    own = "requires: mi_contacto, auto_parameters: {object: Contact, id: '{{mi_contacto.Id}}', fields: null}"
+    assert "Agents would use a shared" in mistakes(tool % "integration: crm_clientes")
+    assert not mistakes(tool % "integration: crm")
+    assert not mistakes(tool % f"integration: crm_clientes, {own}")
