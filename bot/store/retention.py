@@ -10,7 +10,7 @@ from bot.store import figures
 from bot.store.customers import ERASED, REDELIVERY_SECONDS
 from bot.store.database import Database
 from bot.store.schema import metadata
-from bot.store.tables import conversations, incidents, messages
+from bot.store.tables import conversations, incidents, messages, versions
 
 BATCH = 500
 c, i = conversations.c, incidents.c
@@ -52,6 +52,9 @@ def _rules(db: Connection, cutoff: float) -> Iterator[Rule]:
     erased = (c.channel == ERASED) & (c.created_at < time.time() - REDELIVERY_SECONDS)
     yield conversations, erased
     yield conversations, _idle(cutoff) & ~c.opted_out & ~c.no_marketing
+    # Each test of a draft stores a whole document, which only its own conversation needs.
+    v, tried = versions.c, select(c.version).where(c.version.is_not(None))
+    yield versions, (v.source == "draft") & (v.created_at < cutoff) & v.id.not_in(tried)
 
 
 def _goes_with_its_customer(owner: Any) -> bool:
