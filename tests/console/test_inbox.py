@@ -217,7 +217,7 @@ def test_a_conversation_outlives_its_channel(talcual, eva, ana):
 
 def test_a_trial_is_traceable_and_listed_only_when_it_needs_a_person(talcual, eva):
     def say(text):
-        url = "/chat/talks/soporte/0123-4567?phone=%2B52+55+0000+0001"
+        url = "/chat/talks/soporte/0123-4567?phone=%2B52+55+0000+0001&vouch=true"
         eva.http.post(url, json={"id": text, "text": text})
         talcual.settle()
         return eva.http.get(url).json["messages"][-1]["text"]
@@ -225,14 +225,31 @@ def test_a_trial_is_traceable_and_listed_only_when_it_needs_a_person(talcual, ev
     assert say("saldo") == BALANCE
     assert eva.listed(view="bot") == eva.listed(q="saldo") == []
     say("asesor")
-    (opening,) = talcual.rows("audit", action="chat.open")
+    (opening,) = talcual.rows("audit", action="chat.vouch")
     assert (opening.person, [opening.conversation_id]) == ("eva", eva.listed())
+
+
+def test_a_phone_in_the_chat_takes_an_agents_word_each_time(talcual, world, eva):
+    def say(who, phone, vouch="true"):
+        query = {"phone": phone, "vouch": vouch}
+        said = {"id": "1", "text": "saldo"}
+        return who.http.post("/chat/talks/soporte/0123-4567", json=said, query_string=query)
+
+    ops = Agent(talcual, "olga", "ops")
+    assert say(ops, "+525500000001").status_code == 403
+    assert say(eva, "+525500000001", "false").status_code == 403
+    assert say(eva, "55 0000 0001").status_code == 400
+    assert say(ops, "").status_code == 200
+    talcual.settle()
+    assert not world.hits("/customers")
+    assert say(eva, "+525500000001").status_code == say(eva, "+525500000002").status_code == 200
+    assert len({one.conversation_id for one in talcual.rows("audit", action="chat.vouch")}) == 2
 
 
 def test_only_an_admin_tries_a_draft(talcual, eva):
     draft = sample.document(talcual.world, "tools: {saldo: {reply: Borrador}}")
     number = talcual.database.write(versions.add, draft, "draft", "test")
-    url = f"/chat/talks/soporte/0123-4567?phone=525500000001&version={number}"
+    url = f"/chat/talks/soporte/0123-4567?phone=%2B525500000001&vouch=true&version={number}"
     assert eva.http.post(url, json={"id": "1", "text": "saldo"}).status_code == 403
     admin = Agent(talcual, "root", "admin").http
     assert f"versión {number}" in admin.get(f"/chat?bot=soporte&version={number}").text

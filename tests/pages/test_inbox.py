@@ -99,6 +99,9 @@ def test_on_a_phone_and_in_the_chat(serve, page):
     page.set_viewport_size({"width": 375, "height": 700})
     log_in(page, server, "/chat", "agent")
     page.get_by_label("Teléfono del cliente").fill("+52 55 0000 0001")
+    page.keyboard.press("Tab")
+    expect(page.get_by_label("Escribe un mensaje")).to_be_disabled()
+    page.get_by_label("respondo por ello").check()
     for words, reply in (("saldo", BALANCE), ("asesor", "persona")):
         page.get_by_label("Escribe un mensaje").fill(words)
         page.keyboard.press("Enter")

@@ -1,3 +1,4 @@
+from bot.store import retention
 from tests.support import sample
 from tests.support.studio import Editor
 from tests.support.world import Answer
@@ -58,8 +59,27 @@ def test_the_customer_may_be_found_by_a_value_instead(deploy, world):
 def test_wrong_values_are_named_and_nothing_runs(editor):
     page = editor.open("/tools/pin_correcto")
     assert "must match" in page.ask("test", PHONE | {"value.pin": "12"})["mistakes"]["value.pin"][0]
-    assert set(page.ask("test", {"phone": "abc", "entry.request.retries": "11"})["mistakes"]) == {
+    assert set(
+        page.ask("test", {"phone": "55 1234 5678", "entry.request.retries": "11"})["mistakes"]
+    ) == {
         "phone",
         "entry.request.retries",
     }
     assert not editor.talcual.rows("messages")
+
+
+def test_a_tested_draft_is_kept_only_as_long_as_its_run(editor, clock):
+    def sources():
+        while retention.forget_old(editor.talcual.database, days=8):
+            pass
+        return [one.source for one in editor.talcual.rows("versions")]
+
+    url = editor.open("/tools/ticket").ask("test", PHONE | {"value.detalle": "luz"})["url"]
+    finished(editor, url)
+    clock.skip(9 * 86400)
+    editor.client.post(url, data={"approve": "ticket"})
+    assert sources() == ["file", "draft"]
+    editor.talcual.settle()
+    clock.skip(9 * 86400)
+    sources()
+    assert sources() == ["file"]

@@ -13,6 +13,7 @@ from werkzeug.local import LocalProxy
 
 from bot import jsontext
 from bot.conversation.services import Services
+from bot.definition import phones
 from bot.store import people
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -97,6 +98,14 @@ def t(key: str, /, **values: Any) -> str:
 def answer(data: Any, status: int = 200) -> Response:
     """JSON. A browser rounds long numbers, so pass an API's values as text."""
     return Response(jsontext.dumps(data), status, mimetype="application/json")
+
+
+def phone_in(fields: Mapping[str, str]) -> str | None:
+    """Its digits. Raises ValueError without the +, as no sender's number is a national one."""
+    text = fields.get("phone", "").strip()
+    if text and not (text.startswith("+") and re.fullmatch(phones.TYPED, text)):
+        raise ValueError(t("wrong_phone"))
+    return re.sub(r"[^0-9]", "", text) or None
 
 
 def number_in(fields: Mapping[str, str], name: str) -> int | None:

@@ -1,16 +1,17 @@
+import hashlib
 import re
 
 from flask import Response, abort, g, render_template, request
 
 from bot.conversation.chats import Chat, staff_prefix
-from bot.definition import phones
+from bot.conversation.desk import AGENT_ROLES
 from bot.definition.catalog import Release
 from bot.store import audit, versions
 from bot.store.database import Connection
 from bot.store.files import MAX_FILE_BYTES, File
 from bot.web.chat_api import answer_chat
 from bot.web.console.chat import section
-from bot.web.console.frame import ROLES, allow, answer, number_in, services, t
+from bot.web.console.frame import ROLES, allow, answer, number_in, phone_in, services, t
 
 MAX_VERSION = 2**31 - 1
 
@@ -23,7 +24,8 @@ def page() -> str:
     chosen = request.args.get("bot") or next(iter(bots), None)
     if chosen and chosen not in bots:
         abort(404)
-    return render_template("chat/page.html", bots=bots, chosen=chosen, version=version)
+    shown = {"chosen": chosen, "version": version, "may_vouch": g.person.role in AGENT_ROLES}
+    return render_template("chat/page.html", bots=bots, **shown)
 
 
 @section.route("/talks/<bot>/<talk>", methods=["GET", "POST"])
@@ -32,15 +34,14 @@ def talk(bot: str, talk: str) -> Response:
     version, release = _release()
     if bot not in release.definition.bots or not re.fullmatch(r"[0-9a-f-]{8,40}", talk):
         abort(404)
-    phone, person = request.args.get("phone", "").strip(), g.person.name
-    if phone and not re.fullmatch(phones.TYPED, phone):
-        abort(400, t("bad_phone"))
-    chat = Chat(
-        services, bot, staff_prefix(person) + talk, re.sub(r"\D", "", phone) or None, name=person
-    )
+    phone, person = _vouched_phone(), g.person.name
+    # Another phone or version is another conversation, with its own entry in the audit log.
+    own = hashlib.sha256(f"{talk} {phone} {version}".encode()).hexdigest()[:24]
+    chat = Chat(services, bot, staff_prefix(person) + own, phone, name=person)
 
     def record(db: Connection, conversation_id: int) -> None:
-        audit.record(db, person, "chat.open", bot, version=version, conversation_id=conversation_id)
+        action = "chat.vouch" if phone else "chat.open"
+        audit.record(db, person, action, bot, version=version, conversation_id=conversation_id)
 
     if upload := request.files.get("file"):
         file = File(upload.filename or "", upload.mimetype, upload.read())
@@ -50,6 +51,17 @@ def talk(bot: str, talk: str) -> Response:
         chat.attach(file)
         return answer({})
     return answer_chat(chat, version, record)
+
+
+def _vouched_phone() -> str | None:
+    """A phone opens its customer's account, so it takes the same word as a run in the inbox."""
+    try:
+        phone = phone_in(request.args)
+    except ValueError as wrong:
+        abort(400, str(wrong))
+    if phone and not (g.person.role in AGENT_ROLES and request.args.get("vouch") == "true"):
+        abort(403, t("must_vouch"))
+    return phone
 
 
 def _release() -> tuple[int | None, Release]:

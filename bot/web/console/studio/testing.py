@@ -1,6 +1,5 @@
 """The test panel: the tool as its form has it, run by a worker."""
 
-import re
 from typing import Any
 
 from flask import abort, g, request, url_for
@@ -8,13 +7,13 @@ from flask.typing import ResponseReturnValue
 
 from bot import jsontext
 from bot.conversation import orders, trials
-from bot.definition import phones, releasing
+from bot.definition import releasing
 from bot.definition.mistakes import WrongDefinition
 from bot.definition.parameters import WrongValues
 from bot.store import audit
 from bot.tools import outcomes
 from bot.tools.run import StepTrace
-from bot.web.console.frame import allow, answer, services, t
+from bot.web.console.frame import allow, answer, phone_in, services, t
 from bot.web.console.studio import section
 from bot.web.console.studio.common import audited
 from bot.web.console.studio.editing import Editing
@@ -27,18 +26,19 @@ MAX_TREE_DEPTH = 40
 @section.post("/tools/<name>/test")
 @allow("admin")
 def start_test(name: str) -> ResponseReturnValue:
-    editing, phone = Editing("tools", name), request.form["phone"].strip()
+    editing = Editing("tools", name)
     part = checked_part(editing)
     mistakes = mistakes_of(editing)
-    if phone and not re.fullmatch(phones.TYPED, phone):
-        mistakes["phone"] = [t("wrong_phone")]
+    try:
+        phone = phone_in(request.form)
+    except ValueError as wrong:
+        mistakes["phone"] = [str(wrong)]
     values = {k.removeprefix(VALUE): v for k, v in request.form.items() if k.startswith(VALUE)}
     try:
         if not mistakes:
             person, bot = g.person.name, next(name for kind, name in part if kind == "bots")
             version = releasing.snapshot(services.database, services.vault, part, person)
-            digits = re.sub(r"[^0-9]", "", phone) or None
-            order = trials.start(services, version, bot, editing.name, values, digits, person)
+            order = trials.start(services, version, bot, editing.name, values, phone, person)
             services.database.write(audit.record, person, "tool.test", name, version=version)
             services.wake()
             return answer({"url": url_for(".test_run", order_id=order.id)})
