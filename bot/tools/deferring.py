@@ -142,8 +142,13 @@ def _moment(job: Job) -> float:
 
 def _clock(text: str) -> clock:
     hour, minute, *_ = [*map(int, re.findall(r"\d+", text)), 0]
-    if half := re.search("[ap]", text.lower()):
-        hour = hour % 12 + 12 * (half[0] == "p")
+    words = text.lower()
+    if re.search(r"noche|noite|night", words):
+        hour = hour % 12 + 12 * (hour % 12 >= 6)
+    elif re.search(r"(?<![a-z])p\.? ?m\b|tarde|afternoon|evening", words):
+        hour = hour % 12 + 12
+    elif hour == 12 and re.search(r"(?<![a-z])a\.? ?m\b|madrugada", words):
+        hour = 0
     return clock(hour, minute)
 
 

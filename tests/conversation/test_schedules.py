@@ -80,6 +80,26 @@ def test_with_no_model_it_asks_and_can_be_listed_and_cancelled(customer):
     assert ana.after(10 * HOUR) == [] and not ana.talcual.rows("incidents")
 
 
+@sqlite_only
+def test_an_hour_is_read_with_the_words_around_it(customer):
+    talcual = customer(model=False).talcual
+    hours = {
+        "a las 5:30 pm": "17:30",
+        "como a las 5.30 de la tarde, porfa": "17:30",
+        "A las 10 de la noche": "22:00",
+        "12:15 a. m.": "00:15",
+        "mañana 12:30": "12:30",
+        "17 hrs": "17:00",
+        "às 9h45": "09:45",
+        "a las 5": "¿A qué hora?",
+        "5 y media de la tarde": "¿A qué hora?",
+    }
+    for words, hour in hours.items():
+        ana = talcual.customer()
+        *_, (answer,) = map(ana.say, ("Programar un aviso", "pagar", "mañana", words))
+        assert hour in answer and answer.startswith("Programado") == hour[0].isdigit()
+
+
 def test_a_write_gets_its_card_when_it_is_scheduled(customer, world):
     ana = customer()
     (card,) = ana.schedules(tool="cancelar", in_minutes=120)

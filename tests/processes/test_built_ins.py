@@ -2,9 +2,11 @@
 
 import contextlib
 import threading
-import time
+
+from sqlalchemy import Connection, update
 
 from bot.store import heartbeats
+from bot.store.tables import conversations, messages
 from tests.support.deployment import until
 from tests.support.office import Office, definition
 from tests.support.server import Server
@@ -12,7 +14,7 @@ from tests.support.server import Server
 DOCUMENTS = """
 bots: {soporte: {tools: [papeles]}}
 tools:
-  papeles: {examples: [papeles], integration: archivo, request: {url: /papers}, reply: Listo, direct: true}
+  papeles: {examples: [papeles], integration: archivo, request: {url: /papers, timeout_ms: 60000}, reply: Listo, direct: true}
 """
 SCHEDULER = "bots: {soporte: {tools: [cancelar, agenda]}}\ntools: {agenda: {uses: schedule_action}}"
 
@@ -27,7 +29,7 @@ def test_three_workers_renew_a_rotating_token_once(world, tmp_path, database_url
         return 401
 
     world.route("/papers", papers)
-    changes = definition(DOCUMENTS.replace("url: /papers", "url: /papers, timeout_ms: 60000"))
+    changes = definition(DOCUMENTS)
     with contextlib.closing(Server(world, tmp_path, database_url, changes, workers=3)) as server:
         server.environment["TALCUAL_TURNS_PER_WORKER"] = "1"
         server.start()
@@ -44,8 +46,8 @@ def test_three_workers_renew_a_rotating_token_once(world, tmp_path, database_url
 
 
 def test_what_falls_due_while_every_process_is_dead_runs_once(world, tmp_path):
-    world.script["recuérdame"] = ("agenda", {"message": "pagar", "in_minutes": 1})
-    world.script["luego"] = ("agenda", {"tool": "cancelar", "in_minutes": 1})
+    world.script["recuérdame"] = ("agenda", {"message": "pagar", "in_minutes": 60})
+    world.script["luego"] = ("agenda", {"tool": "cancelar", "in_minutes": 60})
     with contextlib.closing(Server(world, tmp_path, None, SCHEDULER, model=True)) as server:
         server.start()
         ana = server.customer()
@@ -54,9 +56,11 @@ def test_what_falls_due_while_every_process_is_dead_runs_once(world, tmp_path):
             until(lambda count=count: len(ana.heard) == count)
         until(lambda: len(server.rows("messages", status="sent")) == 3)
         server.program.kill()
-        due = max(row.due_at for row in server.rows("messages", kind="scheduled"))
         assert len(ana.heard) == 3 and not world.hits("/cancellation")
-        time.sleep(max(0, due - time.time()))
+        for table in (messages, conversations):  # the hour passes
+            server.database.write(
+                Connection.execute, update(table).values(due_at=table.c.due_at - 3600)
+            )
         server.start()
         until(lambda: len(ana.heard) == 5, 60)
         server.settle()

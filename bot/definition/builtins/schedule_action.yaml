@@ -27,7 +27,11 @@ tools:
       time:
         description: {es: Hora, pt: Hora, en: Time}
         hint: HH:MM, on the business's 24-hour clock.
-        pattern: "(0?[1-9]|1[0-2])(:[0-5][0-9])? ?[apAP][.]? ?[mM][.]?|([01]?[0-9]|2[0-3])(:[0-5][0-9](:00)?|h([0-5][0-9])?)"
+        # The words around the figures stay, since they may say which half of the day.
+        pattern: "[^0-9]*([01]?[0-9]|2[0-3])[:.h][0-5][0-9](:00)?[^0-9]*\
+          |([aA] las? |[aAàÀ]s |[aA]t )?((0?[1-9]|1[0-2]) ?[apAP][.]? ?[mM]\
+          |(0?[1-9]|1[0-2])h? (de la|da) (mañana|manhã|tarde|noche|noite|madrugada)\
+          |([01]?[0-9]|2[0-3]) ?(h|hs|hrs|horas)|1[3-9]|2[0-3])[.]?"
         ask: {es: "¿A qué hora? Por ejemplo, 17:30.", pt: "A que horas? Por exemplo, 17:30.", en: "At what time? For example, 17:30."}
       in_minutes:
         type: integer
