@@ -2,7 +2,7 @@
 
 import mimetypes
 import time
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from bot.channels import media
 from bot.channels.base import Attachment
@@ -41,9 +41,13 @@ def attachment(caller: Caller, run: Run, step: Step, part: Bubble, scope: Scope)
         base = integration.base_url or urljoin(spec.url, "/")
         url = f"{base.rstrip('/')}/{url.lstrip('/')}"
     response = _fetch(caller, run, step, spec, url)
-    name = template(part.name).words(scope) if part.name else urlsplit(url).path
+    name = template(part.name).words(scope) if part.name else unquote(urlsplit(url).path)
     file = media.described(name, response.headers.get("Content-Type"), response.body)
+    if file.data.startswith(b"%PDF"):
+        file.mime_type = "application/pdf"
     _check(file)
+    if not mimetypes.guess_type(file.name)[0] and file.mime_type != media.UNKNOWN_TYPE:
+        file.name += mimetypes.guess_extension(file.mime_type) or ""  # or a phone may not open it
     lease = caller.journal.lease
     return lease.write(media.attach, lease.id, file)
 

@@ -103,3 +103,9 @@ def test_an_image_is_made_sent_and_rationed(deploy, world, sent):
     refusal, *images, ration = sent()
     assert refusal["body"].startswith("No puedo crear") and "10 imágenes" in ration["body"]
     assert images == [{"id": "M1"}] * DAILY_IMAGES and JPEG in world.hits("/media")[0].body
+
+
+def test_a_files_name_is_readable_and_has_an_extension(deploy, world, sent):
+    world.route("/api/recibos/.*", PDF)
+    deploy('tools: {saldo: {reply: {file: "/recibos/año 2027"}}}').customer().say("saldo")
+    assert sent() == [{"id": "M1", "filename": "año 2027.pdf"}]
