@@ -54,7 +54,7 @@ def _consult(turn: Turn, errand: Errand, model: Model) -> bool:
     talk = [opening, *history, asked]
     read = hearsay.recent(past)
     files = hearsay.as_results(read)
-    errand.hearsay |= bool(read) or any(told.cites for told in errand.told)
+    errand.hearsay |= bool(read) or hearsay.has_read_pages(turn, errand)
     for number, told in enumerate([*files, *errand.told]):
         talk += prompt.exchange(Call(f"call{number:05}", told.tool, told.arguments), told.text)
     trusted = [bot.instructions, *(told.text for told in (*files, *errand.told))]

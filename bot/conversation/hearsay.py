@@ -27,6 +27,12 @@ def as_results(read: list[Message]) -> list[Told]:
     return [Told("read_file", "{}", one.content["read"], []) for one in files[-FILES_KEPT:]]
 
 
+def has_read_pages(turn: Turn, errand: Errand) -> bool:
+    """Whether the model has been given passages of documents, or of the web."""
+    steps = turn.release.steps
+    return any(told.cites or steps[told.tool].tool.uses == "web_search" for told in errand.told)
+
+
 def distrust(turn: Turn, errand: Errand) -> None:
     """Values that would say who the customer is are dropped, to be asked for and typed."""
     if not errand.hearsay:

@@ -22,7 +22,7 @@ def builtin_mistakes(tool: Tool) -> Iterator[Mistake]:
     own = Tool.model_validate(builtin.tool)
     if _fixed_part(tool) != _fixed_part(own):
         remedy = f"A built-in makes its own request. Set only {', '.join(OVERRIDABLE)} here."
-        yield Mistake(("request",), remedy)
+        yield Mistake(("request",), remedy if own.request else "This built-in takes no request.")
     if own.writes and not tool.writes and "effect" not in builtin.authored:
         yield Mistake(("effect",), f"{tool.uses} is a write. Remove this.")
     for name in builtin.authored:

@@ -135,7 +135,12 @@ def _structure(value: Any) -> Any:
             for item in value
         ]
     if isinstance(value, dict):
-        return {key: part for key, part in value.items() if re.search(r"id(__c)?$", key, re.I)}
+        # An object in a field's place names a related record by its external id.
+        return {
+            key: part
+            for key, part in value.items()
+            if isinstance(part, dict) or re.search(r"id(__c)?$", key, re.I)
+        }
     return value
 
 

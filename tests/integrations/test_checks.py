@@ -45,7 +45,7 @@ def test_every_built_in_has_its_words_in_every_language(language):
         ("tools: {buscar_correo: {integration: erp}}", "`uses: gmail`"),
         ("tools: {crear: {effect: read}}", "is a write"),
         ("tools: {crear: {request: {url: /other}}}", "makes its own request"),
-        ("tools: {leer_correo: {request: {retries: 1}}}", "makes its own request"),
+        ("tools: {leer_correo: {request: {retries: 1}}}", "takes no request"),
         ("tools: {crear: {auto_parameters: {objet: Case}}}", "Did you mean object?"),
         ("tools: {crear: {auto_parameters: {object: a b}}}", "must match"),
         ("tools: {x: {uses: salesforce.soql_template, integration: crm}}", "needs `soql`"),
@@ -197,3 +197,9 @@ def test_the_inbox_gets_salesforce_on_the_agents_own_connection_or_confined():
     assert "Agents would use a shared" in mistakes(tool % "integration: crm_clientes")
     assert not mistakes(tool % "integration: crm")
     assert not mistakes(tool % f"integration: crm_clientes, {own}")
+
+
+def test_a_customer_cannot_name_a_related_record_by_its_external_id():
+    values = "{Phone: '{{phone}}', Account: {Contract__c: '{{x}}'}}"
+    pins, more = f"object: Case, values: {values}", "parameters: {x: {}}"
+    assert "could choose values" in for_customers("salesforce.create_record", pins, more)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.oauth import CLIENT_SECRET, LIFETIME
 from tests.support.providers import google_error
+from tests.support.world import completion
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 
@@ -200,3 +201,10 @@ def test_built_ins_count_against_a_quota(closed_office, deploy):
     ana = office.staff("asistente")
     assert ana.result("buscar_en_la_web", query="x")
     assert ana.call("buscar_en_la_web", query="y") == office.talcual.text("unavailable")
+
+
+def test_after_a_web_page_even_a_preapproved_write_gets_a_card(ana, world):
+    draft = {"to": ["eva@example.com"], "subject": "Hola", "body": "Texto"}
+    moves = [("buscar_en_la_web", {"query": "fibra"}), ("redactar_correo", draft)]
+    world.first("/completions", *map(completion, moves))
+    assert "Confirmas" in ana.say("investiga zq") and not world.hits("/drafts")
