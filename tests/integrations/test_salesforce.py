@@ -265,7 +265,9 @@ def test_a_csv_becomes_records_in_batches(ana, crm, world):
     rows[7] = ";x;$5;5 de ene de 2027"
     attach(
         ana,
-        "\n".join(["Ventas de enero", "", "NOMBRE;Nota;monto;Fecha de Cierre", *rows]),
+        "\n".join(
+            ["Ventas de enero", "", "NOMBRE;Nota;monto;Fecha de Cierre", *rows, ";Sin IVA;;"]
+        ),
         "cp1252",
     )
     card = ana.call("importar")

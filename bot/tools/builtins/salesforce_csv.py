@@ -64,11 +64,12 @@ def _mapped(job: Job) -> tuple[str, Table]:
     file = brought.last_file(job)
     try:
         table = reading.table_in(file.data)
-        rows = table.rows
+        places = [cells.column_in(table, name) for name in job.arguments["columns"]]
+        # A note in some other column would make an empty record.
+        rows = [row for row in table.rows if any(row.cells[place] for place in places)]
         if not 0 < len(rows) <= MAX_ROWS:
             raise Unreadable("too_large", f"must have 1 to {MAX_ROWS:,} rows")
         cells.refuse_total(rows[-1])
-        places = [cells.column_in(table, name) for name in job.arguments["columns"]]
     except Unreadable as error:
         raise job.failure("bad_file", "the file does not fit", why=f"{file.name} {error}") from None
     except cells.Misfit as error:
