@@ -25,7 +25,7 @@ DATE_STYLES = ("short", "medium", "long", "full")
 _PLAIN = re.compile(r"[-+]?([0-9]+(\.[0-9]+)?|\.[0-9]+)")
 # Grouped forms that have only one reading. "1,250" has two, so it is not among them.
 _POINT_DECIMAL = re.compile(r"-?[0-9]{1,3}((,[0-9]{3})+\.[0-9]+|(,[0-9]{3}){2,})")
-_ONE_POINT_GROUP = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+ONE_POINT_GROUP = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _COMMA_DECIMAL = re.compile(
     r"-?([0-9]{1,3}((\.[0-9]{3})+,[0-9]+|(\.[0-9]{3}){2,})|[0-9]+,([0-9]{1,2}|[0-9]{4,}))"
 )
@@ -79,7 +79,7 @@ def currency_of(place: Place) -> str | None:
 
 def has_two_readings(place: Place, value: Any) -> bool:
     """Where a point groups thousands, an API's text "15.000" may be fifteen or fifteen thousand."""
-    is_grouped = isinstance(value, str) and _ONE_POINT_GROUP.fullmatch(value.strip())
+    is_grouped = isinstance(value, str) and ONE_POINT_GROUP.fullmatch(value.strip())
     return bool(is_grouped) and numbers.get_decimal_symbol(place.locale) == ","
 
 
@@ -89,9 +89,18 @@ def money(place: Place, value: Any, currency: str | None = None) -> str:
         raise ValueError("the locale names no country, so money needs a currency")
     if not re.fullmatch("[A-Za-z]{3}", currency):
         raise ValueError("a currency is not a three-letter code")
+    amount, currency = to_decimal(value), currency.upper()
+    # Pesos that are written whole still take both digits of their cents: 85.400,50.
+    has_cents = amount != amount.to_integral_value() and not numbers.get_currency_precision(
+        currency
+    )
     with decimal.localcontext(EXACT):
         return numbers.format_currency(
-            to_decimal(value), currency.upper(), locale=place.locale, decimal_quantization=False
+            amount,
+            currency,
+            locale=place.locale,
+            currency_digits=not has_cents,
+            decimal_quantization=False,
         )
 
 

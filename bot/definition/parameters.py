@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from bot import jsontext
-from bot.definition.formats import to_decimal
+from bot.definition.formats import ONE_POINT_GROUP, to_decimal
 from bot.definition.sandbox import MASK as MASK
 from bot.definition.sandbox import as_text
 from bot.definition.tools import Parameter
@@ -63,12 +63,22 @@ def typed_all(parameters: Mapping[str, Parameter], values: Mapping[str, Any]) ->
             reasons[name] = "is not a parameter of this tool"
         elif value is not None and str(value).strip():
             try:
+                _refuse_two_readings(parameters[name], value)
                 good[name] = typed(parameters[name], value)
             except WrongValue as error:
                 reasons[name] = str(error)
     if reasons:
         raise WrongValues(reasons)
     return good
+
+
+def _refuse_two_readings(parameter: Parameter, value: Any) -> None:
+    """Whoever writes 60.000, or copies it from a customer, most likely does not mean 60."""
+    text = str(value).strip()
+    if parameter.type not in ("integer", "number") or text in parameter.enum:
+        return
+    if ONE_POINT_GROUP.fullmatch(text) and (isinstance(value, str) or text.endswith("0")):
+        raise WrongValue("could be read as two numbers: drop the point, or add a fourth decimal")
 
 
 def _structure(parameter: Parameter, value: Any, depth: int) -> Any:
