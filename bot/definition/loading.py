@@ -21,6 +21,8 @@ REMEDIES = {
     "model_attributes_type": "Write this as indented `key: value` lines.",
     "list_type": "Write this as a list, such as [one, two].",
     "string_type": "Write this as text, in quotes if it holds ': ' or starts with a bracket.",
+    "date_from_datetime_parsing": "Write the year first, as in 2027-12-25.",
+    "datetime_from_date_parsing": "Write the year first, as in 2027-12-25 10:00.",
     "bool_parsing": "Write true or false.",
     "union_tag_invalid": "The channel's `type` is whatsapp, twilio or telegram, in lower case.",
     "union_tag_not_found": "Add the channel's type, such as `type: whatsapp`.",

@@ -10,6 +10,7 @@ from datetime import date
 from decimal import Decimal, localcontext
 from typing import Any, NoReturn
 
+from babel.numbers import is_currency
 from jinja2 import ChainableUndefined, TemplateSyntaxError, Undefined, nodes, pass_context
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -210,6 +211,12 @@ def _through(name: str, node: nodes.Node, *arguments: nodes.Node) -> nodes.Filte
     return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
 
 
+def _is_no_currency(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.Const):
+        return not is_currency(str(node.value).upper())
+    return isinstance(node, nodes.Name) and node.name.isupper() and is_currency(node.name)
+
+
 class Tightener(NodeTransformer):
     """Refuses what the sandbox does not offer, and routes the rest through its guards."""
 
@@ -286,6 +293,9 @@ class Tightener(NodeTransformer):
         styles = [*node.args, *(one.value for one in node.kwargs)] if node.name == "date" else []
         if any(formats.is_wrong_style(str(getattr(one, "value", ""))) for one in styles):
             remedy = "write a date as dd/MM/yyyy HH:mm, with words in quotes: d 'de' MMMM"
+            raise TemplateSyntaxError(remedy, node.lineno)
+        if node.name == "money" and node.args and _is_no_currency(node.args[0]):
+            remedy = "give money a currency's code in quotes, as in money('COP')"
             raise TemplateSyntaxError(remedy, node.lineno)
         self.generic_visit(node)
         if node.name in TEXT_FILTERS and node.node:

@@ -21,6 +21,8 @@ RESERVED = ("input", "result", "phone", "customer", "now")
 BUILT_IN_TOOLS = ("talk_to_a_person",)
 DECLARING_KEYS = "parameters auto_parameters requires request uses reply sends_code".split()
 MANAGED_HEADERS = ("content-length", "transfer-encoding", "host")
+TWO_BRACES = "A placeholder has two braces: write {{%s}}."
+_TAG = re.compile(r"\{[{%](.*?)[%}]\}", re.DOTALL)
 _FIXED_ORIGIN = re.compile(r"https?://[^\s/?#@{}\\]+([/?]|$)")
 
 
@@ -46,6 +48,8 @@ class ToolChecker:
         for name, integration in definition.integrations.items():
             known = [*definition.secrets, "phone", "customer", "now"]
             for path, text in templates_in(integration.headers, ("integrations", name, "headers")):
+                if secret := _half_written(text, path, definition.secrets):
+                    yield Mistake(path, TWO_BRACES % secret)
                 yield from check_template(path, text, known)
             if integration.error_when:
                 path = ("integrations", name, "error_when")
@@ -126,6 +130,8 @@ class ToolChecker:
             for where, text in templates_in(data, path):
                 if name := _with_hyphen(text, [*required, *parameters, *tool.auto_parameters]):
                     yield Mistake(where, f"In a placeholder, write {name} as {placeholder(name)}.")
+                elif name := _half_written(text, where, definition.secrets):
+                    yield Mistake(where, TWO_BRACES % name)
                 else:
                     yield from check_template(where, text, known if whole else None, inputs, **how)
 
@@ -151,8 +157,9 @@ class ToolChecker:
 
         for index, bubble in enumerate(tool.reply):
             fields = None if tool.request or tool.uses else shared - inputs
-            texts = [bubble.text, bubble.file, bubble.name, bubble.values]
-            yield from check(texts, ("reply", index), fields, barred=hidden)
+            yield from check(bubble.text, ("reply", index), fields, barred=hidden)
+            rest = {"file": bubble.file, "name": bubble.name, "values": bubble.values}
+            yield from check(rest, ("reply", index), fields, barred=hidden)
         yield from check(tool.choose, ("choose",), None, barred=hidden)
         yield from check(tool.on_error, ("on_error",), None, barred=hidden)
         unseen = {f"input.{one}": "error_when sees only the API's answer." for one in inputs}
@@ -163,9 +170,18 @@ class ToolChecker:
 
 def _with_hyphen(text: str, names: Collection[str]) -> str | None:
     """Jinja would read `buscar-cliente` as a subtraction."""
-    tags = " ".join(re.findall(r"\{[{%](.*?)[%}]\}", text, re.DOTALL))
+    tags = " ".join(_TAG.findall(text))
     bare = re.sub(r"'[^']*'|\"[^\"]*\"", "", tags)
     return next((word for word in re.findall(r"\w+(?:-\w+)+", bare) if word in names), None)
+
+
+def _half_written(text: str, path: Path, secrets: Collection[str]) -> str | None:
+    """`{saldo}` or `$TOKEN` would be sent as it stands."""
+    literal = _TAG.sub(" ", text)
+    names = [name for name in re.findall(r"\$\{?(\w+)", literal) if name in secrets]
+    if "body" not in path and "auto_parameters" not in path:  # GraphQL and SOSL have such braces
+        names += re.findall(r"(?<![\w){])\{([^\W\d][\w.]*)\}", literal)
+    return next(iter(names), None)
 
 
 def _spellings(names: Collection[str]) -> list[str]:

@@ -2,9 +2,9 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
 from bot.definition.auth import Auth
 from bot.definition.fields import (
@@ -16,11 +16,14 @@ from bot.definition.fields import (
     OneOrMore,
     Part,
     matching,
+    placeholder,
 )
 from bot.definition.limits import Limits
 
 
 def _regular_expression(pattern: str) -> str:
+    if re.fullmatch(r"/.*[$}\]+]/[a-z]?", pattern):
+        raise ValueError("Write the pattern without the slashes around it.")
     try:
         re.compile(pattern)
     except re.error as error:
@@ -34,6 +37,14 @@ def _upper(value: Any) -> Any:
 
 def _as_bubble(value: Any) -> Any:
     return value if isinstance(value, dict | Bubble) else {"text": value}
+
+
+def _not_run_together(value: Any) -> Any:
+    if isinstance(value, str) and re.search(r"^-|[,;\n]", value.strip()):
+        raise ValueError(
+            "Write a list: [one, two], or each on its own line after a dash and space."
+        )
+    return value
 
 
 def _as_text(value: Any) -> Any:
@@ -119,7 +130,7 @@ class Tool(Part):
     title: str = ""
     description: str = ""
     when_not_to_use: str = ""
-    examples: OneOrMore[Text] = []
+    examples: Annotated[OneOrMore[Text], BeforeValidator(_not_run_together)] = []
     parameters: dict[Name, Parameter] = {}
     auto_parameters: dict[Name, Any] = {}
     """Filled by the server and hidden from the model."""
@@ -153,6 +164,16 @@ class Tool(Part):
     integration: Name | None = None
     cost: Decimal = Field(Decimal(0), ge=0)
     _pinned: dict[str, Parameter] = PrivateAttr({})
+
+    @model_validator(mode="after")
+    def _requires_its_path(self) -> Self:
+        """No request can leave without these, so they are asked for."""
+        path = self.request.url.partition("?")[0] if self.request else ""
+        used = [] if "{%" in path else re.findall(r"\{\{ *(?:input\.)?(\w+) *\}\}", path)
+        for name, parameter in self.parameters.items():
+            if placeholder(name) in used:
+                parameter.required = True
+        return self
 
     @property
     def pinned(self) -> dict[str, Parameter]:

@@ -19,6 +19,9 @@ TOO_LARGE = "The file is over the limit of 10 MB."
 TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep."
 _TOO_MANY = f"The file expands to more than {MAX_VALUES:,} values."
 _QUOTE_IT = 'Put quotes around a value that starts with a placeholder: "{{name}}".'
+# What follows an unquoted text, as in `Pedido #{{id}}` or `Calle 5 # 12-30`.
+_CUT_OFF = re.compile(r" # ?[0-9{]")
+_KEEP_IT = "YAML drops all from the # on. Put the text in quotes, or two spaces before a comment."
 
 
 class _Chunks(io.StringIO):
@@ -30,9 +33,11 @@ class _Chunks(io.StringIO):
 class Document:
     """Plain data, and the line on which each part of it stands."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, foreign: bool = False) -> None:
+        """A `foreign` text is not its bringer's to mend, so its comments are not doubted."""
         self.lines: dict[Path, int] = {}
         self._values = 0
+        self._text = "" if foreign else text.removeprefix("\ufeff")
         if len(text) > MAX_CHARACTERS:
             raise WrongDefinition([Mistake((), TOO_LARGE)])
         try:
@@ -59,7 +64,12 @@ class Document:
             return [self._read(item, (*path, index)) for index, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
             return self._mapping(node, path)
-        return node.value if getattr(node, "style", None) else _plain(node.value)
+        if getattr(node, "style", None):
+            return node.value
+        value = _plain(node.value)
+        if isinstance(value, str) and _CUT_OFF.match(self._text, node.end_mark.index):
+            raise _refusal(node, path, _KEEP_IT)
+        return value
 
     def _mapping(self, node: MappingNode, path: Path) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -115,10 +125,12 @@ def _syntax_mistake(error: Exception, text: str) -> Mistake:
         remedy = "There is a no-break space here, as web pages have. Type a plain one."
     elif source.startswith("```"):
         remedy = "Remove the ``` lines, which are Markdown."
-    elif re.search(r"[:-]\s+\{[{%]", source):
+    elif "escape" in str(error.problem):
+        remedy = "Put single quotes around text that holds a backslash: '\\d{8}'."
+    elif re.match(r"[^:]*[:-]\s+\{[{%]", source):
         remedy = _QUOTE_IT
     else:
-        remedy = "Check the indentation, and put quotes around text that holds ': ' or ' #'."
+        remedy = "Check the indentation, and quote text that holds ': ' or starts with * [ or {."
     return Mistake((), f"This is not valid YAML ({error.problem}). {remedy}", line + 1)
 
 

@@ -30,6 +30,11 @@ def document(fields):
         ("parameters: {order-id: {}}, reply: \"{{input['order-id']}}\"", "order_id"),
         ("parameters: {rfc: {}}, error_when: rfc != input.rfc", "only the API's answer"),
         ("response_path: $.data.balance", "without $."),
+        ("reply: 'Debes ${monto}'", "write {{monto}}"),
+        ("reply: '{{monto | money(COP)}}'", "money('COP')"),
+        ("reply: \"{{monto | money('$')}}\"", "money('COP')"),
+        ("examples: 'cuánto debo, mi saldo'", "Write a list"),
+        ("parameters: {dni: {pattern: '/^[0-9]{8}$/'}}", "without the slashes"),
         ("approval: agent", "effect: write"),
         ("confirm: ¿Seguro?", "effect: write"),
         ('auto_parameters: {a: "{{b}}", b: x}', "above"),
@@ -78,3 +83,43 @@ def test_text_that_may_be_thousands_is_not_shown_as_units():
 def test_a_pasted_fence_and_a_channels_type_are_explained():
     assert "Remove the ``` lines" in mistakes("```yaml\nbots: {}\n```")[0]
     assert "in lower case" in mistakes("channels: {main: {type: WhatsApp}}")[0]
+
+
+@pytest.mark.parametrize("text", ["Tu pedido #{{id}} llegó", "🏠 Está en Cra 5 # 12-30"])
+def test_text_that_yaml_would_take_for_a_comment_is_not_dropped(text):
+    source = "# Año 🙂\r\ntools:\r\n  a:\r\n    reply: %s\r\n"
+    (mistake,) = mistakes(source % text)
+    assert mistake.startswith("line 4: tools.a.reply") and "in quotes" in mistake
+    for comment in (" # a note", "  # 2 lines"):
+        assert from_yaml(source % f"Hola{comment}")[1].tools["a"].reply[0].text == "Hola"
+
+
+@pytest.mark.parametrize(
+    ("fields", "name"),
+    [
+        ("url: 'https://a.example/c/{dni}'", "dni"),
+        ("url: 'https://a.example', headers: {Authorization: 'Bearer ${TOKEN}'}", "TOKEN"),
+        ("url: 'https://a.example', method: POST, body: {key: $TOKEN}", "TOKEN"),
+    ],
+)
+def test_another_tools_placeholder_is_not_sent_as_it_stands(fields, name):
+    (mistake,) = mistakes(f"secrets: [TOKEN]\ntools: {{a: {{request: {{{fields}}}}}}}")
+    assert f"write {{{{{name}}}}}" in mistake
+
+
+def test_graphql_keeps_its_braces():
+    request = "{url: 'https://a.example?fields=user{id}', method: POST, body: {q: '{me {id}}'}}"
+    assert from_yaml(f"tools: {{a: {{request: {request}}}}}")[1].tools["a"].writes
+
+
+def test_a_parameter_in_the_path_is_required():
+    tool = "{parameters: {a: {}, b: {}}, request: {url: 'https://a.example/{{a}}?b={{b}}'}}"
+    parameters = from_yaml(f"tools: {{t: {tool}}}")[1].tools["t"].parameters
+    assert parameters["a"].required and not parameters["b"].required
+
+
+@pytest.mark.parametrize(
+    ("amount", "shown"), [("85400.50", "$85.400,50"), ("85400.00", "$85.400"), ("0.125", "$0,125")]
+)
+def test_whole_pesos_show_both_digits_of_their_cents(amount, shown):
+    assert formats.money(formats.place_of(Bot(locale="es_CL")), Decimal(amount)) == shown

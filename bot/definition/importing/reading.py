@@ -43,7 +43,7 @@ def _data(text: str) -> Any:
     except jsontext.NotJson as error:
         if "recursion" in str(error):
             raise refusal(yaml_text.TOO_DEEP) from None
-    return yaml_text.Document(text).data  # which also gives a JSON mistake its line
+    return yaml_text.Document(text, foreign=True).data  # which also gives a JSON mistake its line
 
 
 def _sound(imported: Imported) -> Imported:
