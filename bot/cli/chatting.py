@@ -84,6 +84,9 @@ def _show(message: dict[str, Any], trace: bool) -> None:
     if trace and (turn := message["trace"]):
         steps = "".join(f" → {step['tool']} {' '.join(step['attempts'])}" for step in turn["steps"])
         click.secho(f"  {turn['route']}{steps}: {turn['outcome']}, {turn['ms']} ms", dim=True)
+        for step in turn["steps"]:
+            if step.get("error"):
+                click.secho(printable(f"  {step['tool']}: {step['error']}"), fg="red")
 
 
 def printable(text: str) -> str:

@@ -69,6 +69,11 @@ def test_a_literal_credential_becomes_a_secret(run, world, tmp_path):
     assert not [path for path in (tmp_path / "data").iterdir() if b"typed-" in path.read_bytes()]
 
 
+def test_the_chats_trace_says_why_a_tool_failed(run):
+    run("apply", "bot.yaml", changes="tools: {saldo: {reply: '{{importe}}'}}")
+    assert "'importe' is undefined" in run("chat", "--trace", *PHONE, input="saldo\n")
+
+
 def test_keys_rotate(run):
     old, new = new_key(), new_key()
     run("apply", "bot.yaml", changes="", env={"TALCUAL_SECRET_KEY": old})

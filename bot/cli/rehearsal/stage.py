@@ -5,6 +5,7 @@ import difflib
 import shutil
 import tempfile
 import time
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -108,9 +109,9 @@ class _Customer:
         for text in step.say:
             self._chat.say(text)
         if step.tap:
-            if step.tap not in self._buttons:
+            if not (button := self._buttons.get(_typed(step.tap))):
                 return [f"There is no such button. Offered so far: {', '.join(self._buttons)}"]
-            self._chat.say(step.tap, self._buttons[step.tap].id)
+            self._chat.say(button.title, button.id)
         if step.code:
             if not (code := self._code()):
                 return ["No code is being waited for."]
@@ -119,7 +120,7 @@ class _Customer:
         view = self._chat.view()
         new = [one for one in view["messages"] if one["id"] > self._seen and not one["mine"]]
         self._seen = max((one["id"] for one in new), default=self._seen)
-        self._buttons |= {option.title: option for one in new for option in one["options"]}
+        self._buttons |= {_typed(option.title): option for one in new for option in one["options"]}
         self.replies = [one["text"] for one in new]
         self.options = [option.title for one in new for option in one["options"]]
         self.is_handed_over = view["status"] == "waiting"
@@ -151,6 +152,7 @@ def _differences(step: Step, customer: _Customer, api: StubbedClient) -> list[st
 
 def _typed(text: str) -> str:
     """On one line, and without the no-break spaces of formatted amounts, which nobody types."""
+    text = unicodedata.normalize("NFC", text)
     return text.translate(str.maketrans("\xa0\u202f", "  ")).replace("\n", "\\n")
 
 
