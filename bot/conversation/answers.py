@@ -8,7 +8,8 @@ from bot.conversation import errands, handoff, hearsay, questions
 from bot.conversation.state import Errand, Question
 from bot.conversation.turn import Turn
 from bot.intent.commands import command_in, without_courtesies
-from bot.intent.reading import readings
+from bot.intent.reading import is_free_text, readings
+from bot.intent.router import router_of
 from bot.intent.wording import NEGATIONS, plain
 from bot.store import messages
 from bot.store.messages import Message
@@ -18,6 +19,7 @@ MAX_MISSES = 3
 MAX_READINGS = 4
 CLOCK_SKEW_SECONDS = 30
 _AROUND_A_PICK = frozenset("el la de del o a do da the one opcion opcao option numero".split())
+_HOUR_ZERO = re.compile(r"\b0(?=\d\b)")  # "9:30" picks 09:30
 _ORDINALS = (r"primei?r[oa]?|first", r"segund[oa]|second", r"tercei?r[oa]?|third")
 
 
@@ -45,8 +47,10 @@ def typed_in(turn: Turn, errand: Errand, burst: list[Message]) -> bool:
     """Whether the words answered the question, or could be narrowed down by another."""
     question = errand.question
     assert question
-    text = "\n".join(dict.fromkeys(map(turn.words_of, burst)))
     errands.use_version(turn, errand)
+    if len(burst) > 1 and _runs_ahead(turn, errand, question, *burst[:2]):
+        burst = burst[:1]
+    text = "\n".join(dict.fromkeys(map(turn.words_of, burst)))
     values = _readings(turn, errand, question, burst, text)
     most = MAX_READINGS if question.kind == "value" and not question.sensitive else 1
     if not 0 < len(values) <= most:
@@ -121,6 +125,26 @@ def _readings(
     return [question.values[index] for index in _picked(question.labels, text)]
 
 
+def _runs_ahead(
+    turn: Turn, errand: Errand, question: Question, first: Message, second: Message
+) -> bool:
+    """Whether the first line answers, and the second is for a coming question or another tool."""
+    if question.kind == "approval":
+        return False
+    ours = [_readings(turn, errand, question, [one], turn.words_of(one)) for one in (first, second)]
+    if len(ours[0]) != 1 or len(ours[1]) == 1:
+        return False
+    line, place = turn.words_of(second), turn.texts.place
+    for run in (errand.current, errand.runs[0]):
+        given = {question.parameter, *run.inputs, *run.sealed}
+        for name, one in turn.release.steps[run.tool].parameters.items():
+            is_coming = one.required and name not in given and not is_free_text(one)
+            if is_coming and (readings(name, one, line, place) or _picked(one.enum, line)):
+                return True
+    match = router_of(turn.live, turn.bot_name).route(line)
+    return bool(match and match.tool != errand.runs[0].tool)
+
+
 def _verdict(turn: Turn, question: Question, burst: list[Message]) -> list[bool]:
     said = {
         {plain(question.labels[0]): "yes", plain(question.labels[1]): "no"}.get(plain(message.text))
@@ -139,7 +163,7 @@ def _verdict(turn: Turn, question: Question, burst: list[Message]) -> list[bool]
 
 def _picked(labels: list[str], text: str) -> list[int]:
     """By the whole label, by words that only some labels have, or by position."""
-    words, spelled = plain(text), [plain(label) for label in labels]
+    words, *spelled = (_HOUR_ZERO.sub("", plain(one)) for one in (text, *labels))
     if not words:
         return []
     if whole := [index for index, label in enumerate(spelled) if label == words]:

@@ -5,6 +5,7 @@ import hashlib
 from bot.channels.base import MAX_OPTIONS, Bubble, Option
 from bot.conversation import handoff
 from bot.conversation.turn import Turn
+from bot.definition.steps import Step
 from bot.intent.router import router_of
 
 PERSON, SWITCH, MENU = "do:person", "do:switch", "menu:"
@@ -29,7 +30,7 @@ def show_menu(turn: Turn, key: str = "menu", page: int = 0) -> None:
     fixed = [] if turn.bot.staff else [Option(PERSON, turn.texts("button_person"))]
     if turn.state.access.choices:
         fixed.insert(0, Option(SWITCH, turn.texts("button_switch")))
-    tools = _options(turn, turn.bot.tools)
+    tools = [_option(step) for step in _offered(turn, turn.bot.tools)]
     _offer(turn, key, [*page_of(turn, tools, page, MENU, MAX_OPTIONS - len(fixed)), *fixed])
 
 
@@ -38,19 +39,26 @@ def not_understood(turn: Turn, words: str) -> None:
     turn.record.route, turn.record.outcome = "menu", "not_understood"
     if handoff.gives_up(turn):
         return
-    guesses = _options(turn, router_of(turn.release, turn.bot_name).near(words))[:MAX_GUESSES]
-    if guesses:
-        _offer(turn, "did_you_mean", [*guesses, Option(f"{MENU}0", turn.texts("button_menu"))])
-    else:
+    guesses = _offered(turn, router_of(turn.release, turn.bot_name).near(words))[:MAX_GUESSES]
+    if not guesses:
         show_menu(turn, "not_understood")
+        return
+    other = Option(f"{MENU}0", turn.texts("button_menu"))
+    _offer(turn, "did_you_mean", [*map(_option, guesses), other])
+    # A stray "ok" must not start a write that shows no card.
+    if len(guesses) == 1 and not turn.writes_unasked(guesses[0]):
+        turn.state.guess = guesses[0].name
 
 
-def _options(turn: Turn, names: list[str]) -> list[Option]:
+def _option(step: Step) -> Option:
+    return Option(tool_button(step.name), step.title)
+
+
+def _offered(turn: Turn, names: list[str]) -> list[Step]:
     steps = [turn.release.steps[name] for name in dict.fromkeys(names)]
     steps = [step for step in steps if step.is_offered(turn.state.access.level)]
     # A read with no reply has nothing to show but through the model.
-    useful = [step for step in steps if step.tool.reply or step.tool.writes]
-    return [Option(tool_button(step.name), step.title) for step in useful]
+    return [step for step in steps if step.tool.reply or step.tool.writes]
 
 
 def _offer(turn: Turn, key: str, options: list[Option]) -> None:

@@ -40,12 +40,8 @@ def recognised(turn: Turn, text: str) -> Run | None:
         return None
     step = turn.live.steps[match.tool]
     inputs, whole = inputs_in(step, text, turn.texts.place)
-    if not match.exact:
-        preapproved = any(
-            one.tool.writes and one.name in turn.bot.preapproved for one in step.chain
-        )
-        if preapproved or not whole:
-            return None
+    if not match.exact and (turn.writes_unasked(step) or not whole):
+        return None
     turn.record.route = "example" if match.exact else "router"
     return Run(match.tool, inputs)
 

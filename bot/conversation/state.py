@@ -88,6 +88,7 @@ class State(Struct, omit_defaults=True):
     identity: int = 0  # the conversation's, when `access` was earned
     errand: Errand | None = None
     parked: Errand | None = None  # awaits its card's button while the talk has moved on
+    guess: str = ""  # the one tool that the last reply asked "did you mean" about
     spent: str = ""  # the last button that answered a question
     last_write: LastWrite | None = None
     last_read: str = ""

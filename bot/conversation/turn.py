@@ -16,6 +16,7 @@ from bot.definition import phones
 from bot.definition.catalog import Release
 from bot.definition.document import Bot
 from bot.definition.parameters import MASK
+from bot.definition.steps import Step
 from bot.definition.texts import Texts
 from bot.store import conversations, messages, turns
 from bot.store.database import Connection
@@ -48,6 +49,7 @@ class Turn:
         self.services, self.lease = services, lease
         self.waiting = waiting  # the messages that are not yet answered, oldest first
         self.state = state_of(lease.conversation)
+        self.guess, self.state.guess = self.state.guess, ""  # it stands for one turn
         self.record = Record()
         self.channel = services.channels(lease.conversation.version)[lease.conversation.channel]
         self.bot_name: str = self.channel.settings.bot
@@ -85,6 +87,9 @@ class Turn:
         kind, _, rest = self.lease.conversation.address.partition(":")
         is_staff = self.bot.staff and kind == "staff" and self.channel.settings.type == "chat"
         return rest.rpartition(":")[0] if is_staff else ""
+
+    def writes_unasked(self, step: Step) -> bool:
+        return any(one.tool.writes and one.name in self.bot.preapproved for one in step.chain)
 
     def words_of(self, message: Message) -> str:
         sealed = (message.content or {}).get("sealed")

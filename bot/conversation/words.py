@@ -66,6 +66,14 @@ def obey(turn: Turn, command: Command | None) -> None:
             turn.change_conversation(opted_out=command == "opt_out")
             text = turn.texts("opted_out" if command == "opt_out" else "opted_in")
             turn.say(text, for_model=text, always=True)
+        case "yes" if turn.guess in turn.bot.tools:
+            errands.start(turn, turn.release.steps[turn.guess].title, [Run(turn.guess)])
+        case "yes" if state.parked:  # other words came in between, so the card is shown again
+            state.errand, state.parked = state.parked, None
+            errands.use_version(turn, state.errand)
+            questions.show(turn, state.errand)
+        case "no" if turn.guess and not state.parked:
+            menus.show_menu(turn)
         case "cancel" | "no":
             state.parked = None
             turn.say_text("cancelled")
@@ -105,7 +113,9 @@ def _is_ours(turn: Turn, command: Command, message: Message) -> bool:
         # With nothing open, "we'll leave it there" could pass for a cancelled order.
         return not router_of(turn.live, turn.bot_name).near(turn.words_of(message))
     for_model = (
-        command in ("yes", "no")  # these may answer something that the model asked
+        (
+            command in ("yes", "no") and not turn.guess
+        )  # these may answer something that the model asked
         or (command in COURTESIES and not turn.bot.local_routing)
         or (command == "switch" and not (state.access.pins or state.access.choices or state.errand))
     )

@@ -19,15 +19,21 @@ _HELLO = (
 _PLEASE = r"por ?favor|porfa(s|vor)?|x ?fa(vor)?|pls|plis|please|pfv?"
 _THANKS = (
     r"(muchas |muchisimas |mil )?gra[cs]ias( por (todo|(la|tu|su) (ayuda|atencion|informacion)))?|"
-    r"muy amable|(muito )?obrigad[oa]|valeu|thanks?( you)?( (so|very) much| a lot)?|thx|"
+    r"muy amable|(muito )?obrigad[oa]|valeu|vlw|obg|thanks?( you)?( (so|very) much| a lot)?|thx|"
     r"adios|hasta luego|chao|chau|tchau|bye"
 )
-_SURE = r"ok(ay|ey|i)?|va(le)?|dale|listo|perfecto|de acuerdo|esta bien|claro|beleza|certo"
+_SURE = r"ok(ay|ey|i)?|va(le)?|dale|listo|perfecto|de acuerdo|esta bien|claro|beleza|blz|certo"
+_YES = (
+    r"si+[mp]?|yes|yep|yeah|sure|confirm(o|ar|ado)?|acepto|adelante|correcto|asi es|que si|de una|"
+    rf"hagale|ha(z|ga)lo|pode( ser)?|isso( mesmo)?|go ahead|{_SURE}"
+)
+_SIR = r"( (senor(a|ita)?|senhora?|sir))?"
 _PERSON = (
     r"asesor(a|es)?|agentes?|human[oa]|ser humano|persona|alguien|operador(a)?|ejecutiv[oa]|"
     r"representante|atendente|pessoa|alguem|agent|human( being)?|person|someone|somebody|"
     r"operator|representative|supervisora?|gerente|manager"
 )
+_STAFF = r"asesora?|human[oa]?|atendente"  # unlike "persona", never anybody else
 _HELP_DESK = (
     r"(atencion|servicio|atendimento) (al?|ao) clientes?|atencion personalizada|"
     r"customer (service|support|care)"
@@ -41,14 +47,13 @@ _PERSON_FILLER = (
     r"connect|transfer|customer|service|your|su|tu|seu"
 )
 _WHOLE: dict[Command, str] = {
-    "thanks": rf"(({_SURE}) )*({_THANKS})( ({_THANKS}))*",
+    "thanks": rf"(({_SURE}) )*({_THANKS})( ({_THANKS}))*{_SIR}",
     "menu": r"((ver|el|volver al|ir al|show|main) )*(menu( principal)?|opciones|opcoes|options)|"
     r"ayuda|ajuda|help|inicio",
     "cancel": r"cancela(r|lo)?|cancel( it| that)?|olvida(lo)?|dejalo( asi)?|ya no|mejor no|salir|"
     r"deixa pra la|esquece|sair|never ?mind|forget it",
-    "yes": rf"(si+m?|yes|yep|yeah|sure|confirm(o|ar|ado)?|acepto|adelante|correcto|pode|{_SURE})"
-    rf"( (si|sim|confirmo|confirmar|acepto|adelante|gracias|{_SURE}))*",
-    "no": r"(no+|nao|nope|nel)"
+    "yes": rf"({_YES}){_SIR}( ({_YES}|gracias))*",
+    "no": rf"(no+|nao|nope|nel){_SIR}"
     r"( (gracias|obrigad[oa]|thanks|thank you|quiero|confirmo|cancela(r|lo)?))?",
     "switch": r"(quiero |quero )?(cambiar( de)?|trocar( de)?|mudar de|switch|change|usar otr[oa]) "
     r"(cuenta|contrato|conta|account|contract)|(otr[oa]|outr[oa]|another) "
@@ -65,9 +70,10 @@ _COMMANDS = {command: re.compile(pattern) for command, pattern in _WHOLE.items()
 _OPENING = re.compile(rf"(({_HELLO}|{_PLEASE}|oye|oiga|disculp[ae]|una (pregunta|consulta))( |$))+")
 _CLOSING = re.compile(rf"( ({_PLEASE}|(muchas )?gracias|obrigad[oa]|thanks|thank you))+$")
 _TALK_TO_A_PERSON = re.compile(
-    r"\b(h?ablar|falar|talk|speak|chat|comunica(r?me|r|s)|comuniqueme|pasa(r?me|r)|me pasas|paseme|"
-    rf"(connect|transfer) me) (con|com|to|with) ((un|una|um|uma|an?|el|o|algun) )?"
-    rf"((real|live) )?({_PERSON})\b"
+    r"\b((h?ablar|falar|talk|speak|chat|comunica(r?me|r|s)|comuniqueme|pasa(r?me|r)|me pasas|"
+    r"paseme|(connect|transfer) me) (con|com|to|with)|que me atienda|ser atendid[oa] por) "
+    rf"((un|una|um|uma|an?|el|o|algun) )?((real|live) )?({_PERSON})\b|"
+    rf"\b(quiero|kiero|necesito|ocupo|quero|preciso de|want|need) (una?|uma?|a) ({_STAFF})\b"
 )
 # Not wanting to, telling of it, or asking whether one must.
 _NOT_ASKING = re.compile(

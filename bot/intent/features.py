@@ -17,7 +17,7 @@ _SOUNDS = [
     (re.compile(letters), sound)
     for letters, sound in (
         (r"\d+", "0"),
-        (r"qu?|c(?![eih])", "k"),
+        (r"qu(?![ao])|q|c(?![eih])", "k"),
         (r"c(?=[ei])|z", "s"),
         (r"v", "b"),
         (r"^h(?=.)", ""),

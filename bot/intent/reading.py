@@ -50,7 +50,12 @@ def spotted(name: str, parameter: Parameter, text: str, place: Place) -> list[An
         return _valid(parameter, _options(parameter, text))
     if parameter.type == "boolean" or is_free_text(parameter):
         return []
-    return readings(name, parameter, text, place)
+    values = readings(name, parameter, text, place)
+    if values and parameter.type in ("integer", "number"):
+        # In "quiero pagar el 15 de enero", 15 is no amount.
+        days = set(dates_in(text, place)) - set(dates_in(re.sub(r"\d", "", text), place))
+        values = [value for value in values if all(value != day.day for day in days)]
+    return values
 
 
 def is_free_text(parameter: Parameter) -> bool:

@@ -71,3 +71,17 @@ def test_every_tool_of_a_long_menu_can_be_reached(deploy):
     for _ in range(8):
         ana.tap("Más opciones")
     assert ana.tap("tema69") == ["es tema69"]
+
+
+def test_did_you_mean_takes_a_typed_yes_or_no_in_the_next_turn_only(talcual):
+    ana, vague = talcual.customer(), "el saldo de mi hermano el mayor"
+    ana.say(vague)
+    assert ana.say("sí") == [BALANCE]
+    ana.say(vague)
+    assert ana.say("no") == ana.say("sí") == [talcual.text("menu")]
+
+
+def test_a_typed_yes_to_did_you_mean_starts_no_preapproved_write(talcual, world):
+    ana = talcual.customer()
+    ana.say("kiero pagar")
+    assert ana.say("ok") == [talcual.text("menu")] and not world.hits("/references")

@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 
 import pytest
@@ -46,7 +47,9 @@ def test_an_amount_is_shown_back_before_the_write(
     if not in_one_message:
         assert ana.say("quiero abonar") == ["¿Cuánto?"]
     (card,) = ana.say(f"abono {typed}")
-    assert card.endswith(f"Monto: {amount}") and not world.hits("/echo")
+    assert card.endswith(f"Monto: {typed if locale == 'es_AR' else amount}") and not world.hits(
+        "/echo"
+    )
     ana.tap("Confirmar")
     assert world.hits("/echo")[0].json == {"monto": Decimal(amount)}
 
@@ -123,3 +126,48 @@ def test_a_question_that_the_burst_has_answered_is_not_asked(talcual, world):
     ana = talcual.customer()
     assert ana.say("quiero reportar una falla", "se cortó el cable") == ["Ticket T-501 abierto."]
     assert world.hits("/tickets")[0].json == {"detalle": "se cortó el cable"}
+
+
+WITH_A_DAY = """
+    parameters:
+      monto: {type: number, required: true, description: Monto, ask: "¿Cuánto?"}
+      dia: {type: date, required: true, description: Día, ask: "¿Cuándo?"}
+"""
+
+
+def test_a_burst_answers_the_open_question_and_the_next(deploy):
+    tools = re.sub(r"\n    parameters: \{monto.*\n", WITH_A_DAY, TOOLS % "es_CO")
+    ana = deploy(tools).customer()
+    ana.say("quiero abonar")
+    (card,) = ana.say("50.000", "15/01/2031")
+    assert card.endswith("Monto: 50000\nDía: 2031-01-15")
+
+
+def test_a_request_right_behind_an_answer_is_served(bot):
+    ana = bot().customer()
+    ana.say("quiero abonar")
+    card, balance = ana.say("200", "y cual es mi saldo")
+    assert card.endswith("Monto: 200") and balance == BALANCE
+
+
+def test_a_yes_after_other_words_shows_the_card_again_and_approves_nothing(bot, world):
+    ana = bot().customer()
+    (card,) = ana.say("abono 100")
+    ana.say("saldo")
+    assert ana.say("sí") == [card] and not world.hits("/echo")
+    assert ana.say("sí señor") == ["Abonado."]
+
+
+@pytest.mark.parametrize("arguments", ['{"monto": "60.000"}', '{"monto": 60.000}'])
+def test_thousands_that_the_model_copies_are_not_sent_as_units(bot, world, arguments):
+    world.script["ponle 60.000 a la deuda"] = ("abono", arguments)
+    ana = bot("es_CO", model=True).customer()
+    ana.say("ponle 60.000 a la deuda")
+    assert "Confirmar" not in ana.options and "two numbers" in world.prompts[1]
+
+
+def test_a_burst_may_pick_options_in_its_own_words(bot, world):
+    ana = bot().customer()
+    ana.say("agendar una visita")
+    assert ana.say("la primera", "seis", "sí") == ["Agendada."]
+    assert world.hits("/echo")[0].query == {"prioridad": "Alta", "horas": "6", "perro": "true"}

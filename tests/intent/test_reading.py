@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bot.definition.document import Bot
 from bot.definition.formats import place_of
 from bot.definition.tools import Parameter
-from bot.intent.reading import readings
+from bot.intent.reading import readings, spotted
 
 LOCALES = st.sampled_from(["es_MX", "es_CO", "es_AR", "es_ES", "pt_BR", "en_US", "en_GB"])
 AMOUNTS = st.integers(0, 10**22).map(lambda cents: Decimal(cents).scaleb(-2))
@@ -139,3 +139,11 @@ def test_dates_count_from_the_bots_own_day(clock, locale, text, days):
 )
 def test_identifiers_options_and_text(text, parameter, values):
     assert read(text, **parameter) == values
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [("pagar el 15 de enero", []), ("abono 500 el 15 de enero", [500]), ("abono 3 mañana", [3])],
+)
+def test_a_day_in_a_request_is_not_its_amount(text, values):
+    assert spotted("monto", Parameter(type="number"), text, place_of(Bot())) == values

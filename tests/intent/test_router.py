@@ -158,3 +158,9 @@ def test_routing_loads_neither_scikit_learn_nor_scipy():
         "assert not {'sklearn', 'scipy'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", program], check=True, cwd=trained.HERE.parents[1])
+
+
+def test_portuguese_shorthand_sounds_like_its_word():
+    router = router_for({"preco": ["quanto custa a consulta"], "exame": ["quando sai o exame"]})
+    assert router.route("qto custa a consulta").tool == "preco"
+    assert router.route("qdo sai o exame").tool == "exame"
