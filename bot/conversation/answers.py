@@ -8,7 +8,7 @@ from bot.conversation import errands, handoff, hearsay, questions
 from bot.conversation.state import Errand, Question
 from bot.conversation.turn import Turn
 from bot.intent.commands import command_in, without_courtesies
-from bot.intent.reading import is_free_text, readings
+from bot.intent.reading import is_bare_value, is_free_text, readings
 from bot.intent.router import router_of
 from bot.intent.wording import NEGATIONS, plain
 from bot.store import messages
@@ -135,11 +135,16 @@ def _runs_ahead(
     if len(ours[0]) != 1 or len(ours[1]) == 1:
         return False
     line, place = turn.words_of(second), turn.texts.place
-    for run in (errand.current, errand.runs[0]):
-        given = {question.parameter, *run.inputs, *run.sealed}
-        for name, one in turn.release.steps[run.tool].parameters.items():
-            is_coming = one.required and name not in given and not is_free_text(one)
-            if is_coming and (readings(name, one, line, place) or _picked(one.enum, line)):
+    run, steps = errand.current, turn.release.steps
+    given = {question.parameter, *run.inputs, *run.sealed, *errand.runs[0].inputs}
+    for tool in (run.tool, errand.runs[0].tool, *(turn.bot.verify_with if errand.checks else ())):
+        for name, one in steps[tool].parameters.items():
+            if not one.required or name in given:
+                continue
+            if is_free_text(one):  # any words would do, but a secret must not be left in clear
+                if one.sensitive and is_bare_value(name, one, line, place):
+                    return True
+            elif readings(name, one, line, place) or _picked(one.enum, line):
                 return True
     match = router_of(turn.live, turn.bot_name).route(line)
     return bool(match and match.tool != errand.runs[0].tool)

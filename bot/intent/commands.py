@@ -67,7 +67,8 @@ _WHOLE: dict[Command, str] = {
     "opt_in": r"alta|start|unstop|subscribe|opt in|ativar",
 }
 _COMMANDS = {command: re.compile(pattern) for command, pattern in _WHOLE.items()}
-_OPENING = re.compile(rf"(({_HELLO}|{_PLEASE}|oye|oiga|disculp[ae]|una (pregunta|consulta))( |$))+")
+_HEY = r"oye|oiga|che|mire|vea|olha|disculp[ae]|una (pregunta|consulta)"
+_OPENING = re.compile(rf"(({_HELLO}|{_PLEASE}|{_HEY})( |$))+")
 _CLOSING = re.compile(rf"( ({_PLEASE}|(muchas )?gracias|obrigad[oa]|thanks|thank you))+$")
 _TALK_TO_A_PERSON = re.compile(
     r"\b((h?ablar|falar|talk|speak|chat|comunica(r?me|r|s)|comuniqueme|pasa(r?me|r)|me pasas|"

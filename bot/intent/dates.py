@@ -17,21 +17,22 @@ _DAYS_AHEAD = {
     -1: ("ayer", "ontem", "yesterday"),
     0: ("hoy", "hoje", "today"),
 }
+_FIRST = re.compile(r"\b(primei?ro|1e?ro)(?= de )")
 _MORNING = re.compile(r"\b(la|esta) manana\b")
 _IN_DAYS = re.compile(r" (?:en|em|in|dentro de|daqui a) (\d{1,3}) (?:dias?|days?) ")
 # These move a day in ways that are not read here: "el lunes de la otra semana", "de hoy en ocho".
 _SHIFTED = re.compile(
-    r"\b(semanas?|mes(es)?|anos?|weeks?|months?|years?|dias|days|en (ocho|quince|8|15)|"
-    r"(antes|despues|depois) d\w+ (?!ayer|amanha|las?|as)\w+)\b"
+    r"\b(ou?tr[oa]|semanas?|mes(es)?|anos?|weeks?|months?|years?|dias|days|"
+    r"en (ocho|quince|8|15)|(antes|despues|depois) d\w+ (?!ayer|amanha|las?|as)\w+)\b"
 )
 _DAY_OF_MONTH = (
     r"\b(?:el|dia|the|feira|{weekdays}) (\d{{1,2}})(?:st|nd|rd|th|o)?\b"
-    r"(?! ([ap]m|h|hrs?|\d+|de (?!la)\w+)\b)"
+    r"(?! ([ap]m|hr?s?|\d+|del? (?!la)\w+)\b)"
 )
 
 
 def dates_in(text: str, place: Place) -> list[date]:
-    today, words = place.now().date(), f" {_MORNING.sub('', plain(text))} "
+    today, words = place.now().date(), _FIRST.sub("1", f" {_MORNING.sub('', plain(text))} ")
     # In Portuguese "no" is "on the".
     if NEGATIONS.intersection(words.split()) - ({"no"} if place.locale.language == "pt" else set()):
         return []

@@ -14,10 +14,14 @@ def inputs_in(step: Step, text: str, place: Place) -> tuple[dict[str, Any], bool
     """The parameters that the message plainly gives, and whether it surely holds no others."""
     inputs: dict[str, Any] = {}
     whole = True
+    found = {name: spotted(name, one, text, place) for name, one in step.parameters.items()}
+    options = [found[name] for name, one in step.parameters.items() if one.enum]
     for name, parameter in step.parameters.items():
-        values = spotted(name, parameter, text, place)
+        values = found[name]
         if parameter.sensitive:
             continue
+        if len(values) > 1 and not parameter.enum:  # in "100.000 en 12 cuotas", 12 is spoken for
+            values = [value for value in values if [value] not in options] or values
         if len(values) == 1:
             inputs[name] = values[0]
         elif values or is_free_text(parameter) or parameter.type == "boolean":

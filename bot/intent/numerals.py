@@ -20,7 +20,8 @@ _NUMERAL = re.compile(
 _MORE_IN_WORDS = re.compile(
     rf"\b({_THOUSAND}|{_MILLION}|m|mm|cien|cem|ciento|cento|hundred|\w*(cient|nient|zent|cent|hent)"
     r"[oa]s|\w+(enta|inta)|\w+ty|veinte|vinte|medi[oa]|mei[oa]|half|centavos?|cents?|centimos?|"
-    r"lucas?|palos?|docenas?|duzias?|dozen|menos|minus)\b"
+    r"mill(?!as?\b)\w*|melon(es)?|y pico|lucas?|palos?|"
+    r"docenas?|duzias?|dozen|menos|minus)\b"
 )
 _COUNTING = (
     "cero zero|uno una un um uma one|dos dois duas two|tres three|cuatro quatro four|cinco five|"

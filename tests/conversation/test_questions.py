@@ -171,3 +171,11 @@ def test_a_burst_may_pick_options_in_its_own_words(bot, world):
     ana.say("agendar una visita")
     assert ana.say("la primera", "seis", "sí") == ["Agendada."]
     assert world.hits("/echo")[0].query == {"prioridad": "Alta", "horas": "6", "perro": "true"}
+
+
+def test_a_figure_that_is_an_option_leaves_the_other_for_the_amount(deploy):
+    with_terms = "parameters: {cuotas: {type: integer, required: true, enum: [6, 12]}, monto:"
+    tools = (TOOLS % "es_AR").replace("parameters: {monto:", with_terms)
+    ana = deploy(tools.replace("abono 100", "abono 100 en 6 cuotas")).customer()
+    (card,) = ana.say("che, abono 250.000 en 12 cuotas")
+    assert card.endswith("cuotas: 12\nMonto: 250000")

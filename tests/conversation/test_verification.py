@@ -216,3 +216,11 @@ def test_a_parameter_alone_does_not_lead_to_another_account(deploy, world):
     assert ana.say(PIN) == ["Papeles de 004417."]
     assert ana.say("ver 007310") == [talcual.text("other_account")]
     assert len(world.hits("/private")) == 1
+
+
+def test_a_pin_right_behind_the_contract_is_used_and_masked(business, world, caplog):
+    talcual = business()
+    stranger = talcual.customer()
+    assert stranger.say("mis papeles") == ["¿Contrato?"]
+    assert stranger.say("004417", PIN) == ["Papeles de 004417."]
+    assert PIN not in traces(talcual, world, caplog)

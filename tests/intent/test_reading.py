@@ -49,6 +49,7 @@ def test_numbers_are_read_as_the_locale_writes_them(locale, text, values):
 @pytest.mark.parametrize(
     "text",
     "mil 500|2 mil 500|2 mil quinientos|2 mil cinco|2 millones y medio|1.5M|1O0|1e5|85 lucas|23'50|"
+    "100 mill|2 melones|20 y pico|"
     "50 centavos|.50|12,34,56 o 7|12345 678|no son 500|3 hundred|mucho".split("|"),
 )
 def test_part_of_a_number_is_never_taken_for_the_whole(text):
@@ -107,6 +108,11 @@ def test_any_text_yields_few_values_and_no_error(text, kind, locale):
         ("es_MX", "4 de julio", "2026-07-04 2027-07-04"),
         ("es_MX", "mañana no puedo", ""),
         ("es_MX", "de hoy en ocho", ""),
+        ("es_AR", "el otro viernes", ""),
+        ("es_AR", "el 5 del 2", ""),
+        ("es_AR", "el viernes 10 hs", "2027-01-08"),
+        ("es_AR", "el primero de febrero", "2027-02-01"),
+        ("es_MX", "1ro de febrero", "2027-02-01"),
         ("es_MX", "el lunes de la otra semana", ""),
         ("es_MX", "antes del viernes", ""),
         ("es_MX", "31/02/2027", ""),
