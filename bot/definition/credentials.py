@@ -10,18 +10,20 @@ from bot.definition.document import Definition
 from bot.definition.templates import templates_in
 
 CREDENTIAL_HEADER = re.compile(
-    r"auth|api[-_]?key|token|secret|passw|cookie|session|signature|(?<!idempotency)[-_]key$",
+    r"auth|api[-_]?key|token|secret|passw|clave|llave|cookie|session|signature|(?<!idempotency)[-_]key$",
     re.IGNORECASE,
 )
 # Narrower, since a field may be the business's own data: `page_token`, or `pass: gold`.
-_FIELD = r"""(?:(?:api|access|auth|app|client|private|refresh|secret|user|subscription)[-_]?
-    (?:key|token|secret|password) | hapikey | password | passwd | pwd | contrase[nñ]a | senha
+_FIELD = r"""(?:(?:x[-_])?
+    (?:api|access|auth|app|client|consumer|private|refresh|secret|user|subscription|ws)[-_]?
+    (?:key|token|secret|password) | (?:clave|llave)[-_]?(?:api|secreta|privada)
+    | hapikey | password | passwd | pwd | contrase[nñ]a | senha
     | (?:token|secret|pass|jwt) (?=\W+[^\s&"]{8})
-    | (?:key|auth|appid|signature|sig) (?=\W+[\w%.~+/=-]{16}))"""
+    | (?:key|llave|auth|appid|signature|sig) (?=\W+[\w%.~+/=-]{16}))"""
 _NAMED = re.compile(_FIELD + "=", re.IGNORECASE | re.VERBOSE)
 _IN_QUERY = re.compile(rf"(?<=[?&])({_FIELD})(=)([^&\#]+)", re.IGNORECASE | re.VERBOSE)
 _IN_JSON = re.compile(rf'(?<=")({_FIELD})("\s*:\s*")((?:[^"\\]|\\.)++)', re.IGNORECASE | re.VERBOSE)
-_SCHEME = re.compile(r"((?:Bearer|Basic|Token|ApiKey) +)?(.+)", re.IGNORECASE | re.DOTALL)
+_SCHEME = re.compile(r"((?:Bearer|Basic|Token|Api-?Key) +)?(.+)", re.IGNORECASE | re.DOTALL)
 _TAG = re.compile(r"\{[{%][^{}]*")
 
 

@@ -79,7 +79,7 @@ def test_forms_queries_and_passwords():
         "curl -u ana:s3 https://a.example/pay -d a=1%202 --data-urlencode 'b=x&y' -m 2.5"
     )
     assert tool["request"]["form"] == {"a": "1 2", "b": "x&y"}
-    assert (tool["request"]["timeout_ms"], list(secrets.values())) == (2500, ["YW5hOnMz"])
+    assert (tool["request"]["timeout_ms"], list(secrets.values())) == (2500, ["ana:s3"])
     assert tool_of("curl -G https://a.example/q?z=0 -d a=1")[0]["request"] == {
         "method": "GET",
         "url": "https://a.example/q?z=0&a=1",
@@ -90,6 +90,96 @@ def test_a_business_s_own_data_is_not_taken_for_a_credential():
     body = '{"pass": "gold", "signature": "El equipo", "page_token": "abcdefgh123", "rate": 1e-7}'
     tool, secrets, _ = tool_of(f"curl 'https://a.example?key=plan&secret=false' -d '{body}'")
     assert (tool["request"]["body"], secrets) == (body, {})
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "chat.example/bot1234567:KEY/sendMessage AAHdq-cvCH1vGWJxfSeofSAs0K5PALD_aw",
+        "hooks.example/services/T0000/B0000/KEY aBq3EzfGwhIx7KplMsnOtpQr",
+        "crm.example/rest/1/KEY/crm.contact.list.json k2j4h5g6f7d8s9a0",
+        "rates.example/v6/KEY/latest 3f9a8c7b6d5e4f3a2b1c0d9e",
+        "erp.example/api/token/KEY/saldo/004417 abc123XYZ789",
+        "shop.example/orders?consumer_secret=KEY cs_0123456789",
+        "erp.example/saldo.php?llave=KEY&clave=A17 ab12cd34ef56ab12cd34",
+    ],
+)
+def test_a_key_in_the_address_becomes_a_secret(url):
+    url, key = f"https://{url}".split()
+    tool, secrets, _ = tool_of(f"curl '{url.replace('KEY', key)}'")
+    ((name, value),) = secrets.items()
+    assert (tool["request"]["url"], value) == (url.replace("KEY", "{{" + name + "}}"), key)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "customers/507f1f77bcf86cd799439011/balance",
+        "factura/3fa85f64-5717-4562-b3fc-2c963f66afa6",
+        "referencia/930000123456789012345678",
+        "auth/getCustomerBalanceByContract2",
+        "webhook/consultar-saldo-del-cliente",
+    ],
+)
+def test_an_id_or_a_word_in_the_path_stays(path):
+    assert not tool_of(f"curl https://a.example/{path}")[1]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "-u YOUR_API_KEY:",
+        "-u '{email}/token:{api_token}'",
+        "-u $SID:$TOKEN",
+        "-H 'X-Clave: API_KEY'",
+        "-H 'Authorization: Api-Key <llave>'",
+        "-H 'Authorization: Bearer TEST-74*****159'",
+        '-H "Authorization: Bearer $token"',
+    ],
+)
+def test_what_stands_in_for_a_credential_is_not_stored_as_one(option):
+    assert list(tool_of(f"curl https://a.example/x {option}")[1].values()) == [None]
+
+
+def test_a_command_as_a_manual_prints_it():
+    tool = tool_of('curl –X PUT "https://a.example/c/<ID>?$top=1&mes={mes}" 2>/dev/null > a')[0]
+    url = "https://a.example/c/{{ID}}?$top=1&mes={{mes}}"
+    assert tool["request"] == {"method": "PUT", "url": url}
+
+
+def test_a_customer_is_asked_for_no_credential_or_version_of_the_api():
+    tool, secrets, _ = tool_of("""
+openapi: 3.0.1
+info: {title: ISP}
+servers: [{url: "https://a.example"}]
+paths:
+  /saldo:
+    post:
+      parameters:
+        - {name: api-version, in: query, required: true, schema: {default: "2024-01-01"}}
+        - {name: tipo, in: query, required: true, schema: {enum: [a b]}}
+        - {name: cuenta, in: query, required: true, schema: {type: String, default: "1"}}
+        - {name: X-Tenant-Token, in: header, required: true}
+      requestBody:
+        content:
+          application/json-patch+json: {}
+          application/json: {schema: {required: [token], properties: {token: {type: string}}}}
+""")
+    assert tool["request"] == {
+        "method": "POST",
+        "url": "/saldo?api-version=2024-01-01&tipo=a%20b&cuenta={{cuenta}}",
+        "body": {"token": "{{ISP_TOKEN}}"},
+    }
+    assert list(secrets) == ["ISP_X_TENANT_TOKEN", "ISP_TOKEN"]
+
+
+def test_the_page_takes_ones_own_credential_in_place_of_the_sample(editor, world):
+    typed = {"text": f"curl {world.url}/api/deuda -u sk_test_sample:"}
+    choosing = editor.open("/import").press("Continuar", typed)
+    page = choosing.press("Añadir al borrador", {"secret.GET_DEUDA_BASIC": "ana:s3"})
+    page.ask("test", {"phone": ""})
+    editor.talcual.settle()
+    assert world.hits("/deuda")[0].headers["Authorization"] == "Basic YW5hOnMz"
 
 
 def test_what_a_command_loses_is_named():

@@ -1,6 +1,5 @@
 """A tool from each cURL command."""
 
-import base64
 import re
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
@@ -9,11 +8,12 @@ from urllib.parse import parse_qsl, quote, unquote
 
 from bot import jsontext
 from bot.definition import credentials, loading, yaml_text
-from bot.definition.importing import shell
+from bot.definition.importing import keys, shell
 from bot.definition.importing.imported import METHODS, Imported, literal, name_for, refusal, slot
 from bot.definition.tool_checks import MANAGED_HEADERS
 
 MAX_CHARACTERS = 1_000_000
+MAX_URL_CHARACTERS = 16_000
 MAX_COMMANDS = MAX_WORDS = 1000
 SHORT = {"X": "request", "H": "header", "d": "data", "u": "user", "b": "cookie", "F": "form"}
 SHORT |= {"A": "user-agent", "e": "referer", "m": "max-time", "G": "get", "I": "head"}
@@ -39,8 +39,8 @@ LEFT_OUT = re.compile(
 )
 FORM = "application/x-www-form-urlencoded"
 _VARIABLE = re.compile(rf"{shell.OPEN}(\w+){shell.CLOSE}|\{{\{{ ?([A-Za-z][\w.-]{{0,60}}) ?\}}\}}")
+_SAMPLE_VALUE = re.compile(r"(?<!\{)\{([A-Za-z][\w-]{0,60})\}|<([A-Za-z][\w-]{0,60})>")
 _URL = re.compile(r"(https?://)?(?:([^/?#]*)@)?([^/?#]*)([^?#]*)\??([^#]*)", re.I)
-_STAND_IN = re.compile(r"<.*>|\[.*\]|\{.*\}|(your|tu|my)[-_ ].*|x{4,}|[*•]{4,}", re.I)
 
 
 def read(text: str) -> Imported:
@@ -64,14 +64,18 @@ def read(text: str) -> Imported:
     document = imported.document()
     clean, found = credentials.extract(document, loading.checked(document))
     imported.tools = clean["tools"]
-    imported.secrets |= {name: None if _STAND_IN.fullmatch(v) else v for name, v in found.items()}
+    for name, value in found.items():
+        imported.secrets[name] = None if keys.is_stand_in(value) else value
     return imported
 
 
 def _options(words: list[str]) -> Iterator[tuple[str, str]]:
     rest = iter(words)
     for word in rest:
-        if not word.startswith("-"):
+        word = re.sub("^[–—]", "-" if len(word) == 2 else "--", word)  # a word processor's dash
+        if redirection := re.fullmatch(r"[12]?>>?(.*)", word):
+            yield "output", redirection[1] or next(rest, "")
+        elif not word.startswith("-"):
             yield "url", word
         elif word.startswith("--"):
             name, sign, value = word[2:].partition("=")
@@ -94,7 +98,7 @@ class _Command:
         self.urls: list[str] = []
         self.data: list[str] = []
         self.query: list[str] = []
-        self.method = self.implied = ""
+        self.name = self.method = self.implied = self.user = ""
         for name, value in _options(words):
             self._take(name, value)
 
@@ -117,7 +121,7 @@ class _Command:
         elif name == "oauth2-bearer":
             self._header("Authorization", f"Bearer {value}")
         elif name == "user":
-            self._basic(value)
+            self.user = value
         elif name in ("form", "form-string"):
             key, _, text = value.partition("=")
             if name == "form" and text.startswith(("@", "<")):
@@ -157,52 +161,65 @@ class _Command:
         earlier = self.headers[name] + joint if name in self.headers else ""
         self.headers[name] = earlier + text
 
-    def _basic(self, pair: str) -> None:
-        pair += ":" * (":" not in pair)
-        if _VARIABLE.search(pair):
-            self.notes.append("Set BASIC_CREDENTIALS to user:password.")
-            self._header("Authorization", f"Basic {shell.OPEN}BASIC_CREDENTIALS{shell.CLOSE}")
-        else:
-            self._header("Authorization", "Basic " + base64.b64encode(pair.encode()).decode())
+    def _secret(self, place: str, value: str | None) -> str:
+        """Its name, which an earlier command with the same value has given already."""
+        secrets = self.imported.secrets
+        known = (name for name, kept in secrets.items() if value and kept == value)
+        name = next(known, None) or name_for(f"{self.name}_{place}".upper(), secrets)
+        secrets[name] = value
+        return name
+
+    def _basic(self, pair: str) -> str:
+        is_sample = _VARIABLE.search(pair) or any(map(keys.is_stand_in, pair.split(":")))
+        name = self._secret("basic", None if is_sample else pair + ":" * (":" not in pair))
+        self.notes += [f"Write {name} as user:password."] if is_sample else []
+        return f"Basic {slot(name + ' | base64')}"
+
+    def _path(self, path: str, hidden: list[str]) -> str:
+        text = self._text(re.sub(r"(?<=/):([A-Za-z]\w*)", r"{{\1}}", path))
+        for key in hidden:
+            text = text.replace(key, slot(self._secret("path", key)))
+        return text
 
     def add(self) -> None:
         address = _URL.match(self.urls[0]) if self.urls else None
         if not address or not address[3]:
             raise refusal("The command has no address. Copy it whole.")
+        if address.end() > MAX_URL_CHARACTERS:
+            raise refusal(f"The address has over {MAX_URL_CHARACTERS:,} characters.")
         if len(self.urls) > 1:
             raise refusal("The command has loose words. Check its quotes, and give one address.")
         scheme, user, host, path, query = address.groups()
-        if _VARIABLE.search(host):
+        if re.search(f"[{{<{shell.OPEN}]", host):
             raise refusal("The address starts with a variable. Put the real host in its place.")
-        if user:
-            self._basic(unquote(user))
+        words = [w for w in path.split("/") if re.fullmatch(r"[A-Za-z][A-Za-z_-]+(\.\w+)*", w)]
+        hidden = keys.in_path(host, path)
+        words = [word for word in words if word not in hidden]
         if not scheme:
             self.notes.append("The address has no scheme, so it is called by https.")
         method = self.method or self.implied or "GET"
         if method not in METHODS:
             raise refusal(f"A tool cannot use {method}. Choose from: {', '.join(METHODS)}.")
+        last = words[-1].rsplit(".", 1)[0] if words else host
+        self.name = name_for(f"{method.lower()}_{last}", self.imported.tools)
         if self.implied == "GET":
             self.query, self.data = self.query + self.data, []
         elif method == "GET" and any(self.data):
             self.notes.append("GET has no body, so the body was left out.")
         body = self._body("&".join(self.data)) if any(self.data) and method != "GET" else {}
-        path = re.sub(r"(?<=/):([A-Za-z]\w*)|(?<!\{)\{(\w+)\}", r"{{\1\2}}", path)
-        url = (scheme or "https://").lower() + host + self._text(path)
+        path, query = (_SAMPLE_VALUE.sub(r"{{\1\2}}", part) for part in (path, query))
+        url = (scheme or "https://").lower() + host + self._path(path, hidden)
         if pairs := "&".join(filter(None, [query, *self.query])):
             url += "?" + "&".join(self._text(p, p.partition("=")[0]) for p in pairs.split("&"))
         headers = {name: self._text(text, name) for name, text in self.headers.items()}
-        headers = {
-            name: text.replace("BASIC_CREDENTIALS}", "BASIC_CREDENTIALS | base64}")
-            for name, text in headers.items()
-        }
+        pair = self.user or unquote(user or "")
+        if pair and "authorization" not in map(str.lower, headers):
+            headers["Authorization"] = self._basic(pair)
         request = {"method": method, "url": url} | ({"headers": headers} if headers else {})
-        words = [w for w in path.split("/") if re.fullmatch(r"[A-Za-z][A-Za-z_-]+(\.\w+)?", w)]
-        last = words[-1].partition(".")[0] if words else host
-        name = name_for(f"{method.lower()}_{last}", self.imported.tools)
         tool = {"parameters": self.parameters} if self.parameters else {}
-        self.imported.tools[name] = tool | {"request": request | body | self.limits}
+        self.imported.tools[self.name] = tool | {"request": request | body | self.limits}
         for note in self.notes:
-            self.imported.note(name, note)
+            self.imported.note(self.name, note)
 
     def _body(self, text: str) -> dict[str, Any]:
         header = next((name for name in self.headers if name.lower() == "content-type"), "")

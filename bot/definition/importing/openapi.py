@@ -1,9 +1,11 @@
 """A tool from each operation of an OpenAPI 3 description, and one integration for them all."""
 
 import re
+from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, urljoin
 
+from bot.definition.credentials import CREDENTIAL_HEADER
 from bot.definition.importing.curl import FORM
 from bot.definition.importing.imported import METHODS, Imported, literal, name_for, refusal, slot
 from bot.definition.importing.schemas import (
@@ -21,6 +23,9 @@ MAX_OPERATIONS = 3000
 MAX_PARAMETERS = 60
 MAX_NESTING = 4
 OUR_HEADERS = ("accept", "content-type", "idempotency-key", *MANAGED_HEADERS)
+_CREDENTIAL = re.compile(
+    r"((api|access|auth|app|client|user)[-_]?)?(token|secret)|(api|app|secret)[-_]?key", re.I
+)
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
@@ -176,7 +181,8 @@ class _Operation:
         elif place == "header" and name.lower() in OUR_HEADERS:
             self._lose("Headers that talcual sets itself", name)
         elif name.lower() not in map(str.lower, self.places[place]):
-            if place == "header" and name.lower() in ("authorization", "x-api-key", "api-key"):
+            is_usual = name.lower() in ("authorization", "x-api-key", "api-key")
+            if place == "header" and (is_usual or (required and CREDENTIAL_HEADER.search(name))):
                 self.places[place][name] = slot(self.api.secret(name))
                 return
             if schema.get("type") == "array":
@@ -184,13 +190,21 @@ class _Operation:
                 schema = self.schemas.flat(schema.get("items"))
             if place == "path" and not parameter_of(schema, "", True)[0]:
                 schema = {}
-            if text := self._value(name, schema, declared.get("description"), required):
-                self.places[place][name] = text
+            # Nobody is asked for the API's version, or for the one value that is allowed.
+            options = listed(schema.get("enum"))
+            options = [schema["default"]] if "version" in name and "default" in schema else options
+            if required and len(options) == 1 and type(options[0]) in (str, int, Decimal):
+                text = str(options[0])
+                self.places[place][name] = literal(text) if place == "header" else quote(text)
+            elif value := self._value(name, schema, declared.get("description"), required):
+                self.places[place][name] = value
 
     def _value(
         self, name: str, schema: Json, description: Any, required: bool, in_json: bool = False
     ) -> str | None:
         self.schemas.spend(1 + len(listed(schema.get("enum"))))
+        if required and _CREDENTIAL.fullmatch(name):
+            return slot(self.api.secret(name))  # or the bot would ask the customer for it
         parameter, lost = parameter_of(schema, description, required)
         is_full = len(self.parameters) >= MAX_PARAMETERS * (2 if required else 1)
         if in_json and schema.get("type") in ("array", "object") and not is_full:
@@ -211,7 +225,8 @@ class _Operation:
     def _body(self, body: Json) -> Json:
         content = mapping(body.get("content"))
         kinds = {kind.partition(";")[0].strip().lower(): one for kind, one in content.items()}
-        kind = next((one for one in kinds if one.endswith(("json", "*"))), FORM)
+        as_json = [one for one in kinds if one.endswith(("json", "*"))]
+        kind = "application/json" if "application/json" in kinds else next(iter(as_json), FORM)
         schema = self.schemas.flat(mapping(kinds.get(kind)).get("schema"))
         if self.method == "GET" or not schema.get("properties"):
             for name in kinds:

@@ -71,7 +71,9 @@ class Schemas:
             merged |= part | {"properties": properties, "required": required}
         kinds = listed(merged.get("type")) or [merged.get("type")]
         implied = "object" if merged["properties"] else "choice" if len(options) > 1 else "string"
-        merged["type"] = next((str(kind) for kind in kinds if kind not in ("null", None)), implied)
+        merged["type"] = next(
+            (str(kind).lower() for kind in kinds if kind not in ("null", None)), implied
+        )
         return merged
 
     def structure(self, schema: Json, is_inner: bool = False) -> Json | None:

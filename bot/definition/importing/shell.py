@@ -17,7 +17,8 @@ _PIECE = re.compile(
       | (?P<bare>(?:[^\s'"\\$;]++|\$(?!')|;(?=\S))++)""",
     re.VERBOSE | re.DOTALL,
 )
-_VARIABLE = r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]+)\b"
+# In lower case only as a value, since OData's own words are ?$filter and /$count.
+_VARIABLE = r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]+|(?<=[= ]\$)[a-z]\w+)\b"
 _BASH_QUOTED = re.compile(r'\\([\\"$`\n])|' + _VARIABLE)
 _CMD_QUOTED = re.compile(r'\\([\\"])')
 _ANSI = re.compile(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|x[0-9a-fA-F]{1,2}|[0-3][0-7]{2}|.)")

@@ -57,7 +57,7 @@ def add_imported() -> ResponseReturnValue:
         return _choosing(imported), 400
     chosen = reading.only(imported, names)
     for name, value in chosen.secrets.items():
-        chosen.secrets[name] = value or request.form.get(f"secret.{name}", "").strip() or None
+        chosen.secrets[name] = request.form.get(f"secret.{name}", "").strip() or value
     subject = ", ".join(sorted(names)[:20])
     added = audited("draft.import", subject, adopt, services.vault, chosen, g.person.name)
     flash(t("imported", count=len(added)))
