@@ -114,3 +114,8 @@ def test_check_names_shared_confused_and_shadowed_examples(run):
     assert 'tools.plan.examples.0: Warning: "SALDO" is also an example of saldo' in output
     assert '"quiero ver mi contrato ya" reads like the examples of contrato' in output
     assert '"baja" is the built-in command `opt_out`' in output
+
+
+def test_an_accent_matches_however_it_was_composed(run):
+    steps = "  - {name: a, steps: [{say: hola, contains: En que\u0301 te puedo}]}\n"
+    assert run(STUBS + steps)[0] == 0
