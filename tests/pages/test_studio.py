@@ -26,7 +26,7 @@ def test_from_a_curl_command_to_an_exact_reply_and_back(serve, world, page, tmp_
     page.get_by_label("Ejemplos").fill("mi deuda\ncuánto tengo pendiente")
     page.get_by_label("URL").fill(f"{world.url}/vendor/deuda?tel={{{{phone}}}}&mes={{{{mes}}}}")
     expect(page.locator(".field", has=page.get_by_label("URL"))).to_contain_text(
-        "Nothing is called mes"
+        "No hay nada llamado mes"
     )
     page.get_by_role("button", name="mes desconocida").click()
     expect(page.locator("#insight")).to_contain_text("mes parámetro")
@@ -46,6 +46,7 @@ def test_from_a_curl_command_to_an_exact_reply_and_back(serve, world, page, tmp_
         page.keyboard.type(words)
         run.get_by_role("button", name=value).click()
         run.get_by_role("button", name="Insertar en la respuesta").click()
+    expect(page.get_by_label("Enviar tal cual")).to_be_checked()
     page.get_by_role("button", name="Probar").click()
     expect(run.locator(".bubble")).to_have_text(EXACT)
     page.screenshot(path=tmp_path / "studio.png")

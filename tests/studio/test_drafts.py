@@ -113,14 +113,14 @@ def test_chosen_operations_join_the_draft_under_free_names(editor, talcual):
     assert entries["integrations", "facturacion_2"]["headers"] == {
         "X-Api-Key": "{{FACTURACION_KEY_2}}"
     }
-    assert "FACTURACION_KEY_2 has no value" in editor.publish().text
+    assert "FACTURACION_KEY_2 no tiene valor" in editor.publish().text
 
 
 def test_a_refused_import_keeps_its_text(editor):
     page = editor.open("/import")
     refused = page.press("Continuar", {"text": "curl 'https://a.example"})
     assert (
-        "never closed" in refused.beside("text")
+        "sin cerrar" in refused.beside("text")
         and refused.input("text") == "curl 'https://a.example"
     )
     assert "10 MB" in page.press(
@@ -135,7 +135,7 @@ def test_secrets_are_write_only_and_show_where_they_are_used(editor, talcual, wo
     talcual.customer().say("saldo")
     assert world.hits("/customers")[-1].headers["Authorization"] == "Bearer a-new-token"
     refused = page.press("Guardar", {"name": "mal nombre", "value": "a-new-token"})
-    assert "named like a variable" in refused.beside("name") and "a-new-token" not in refused.html
+    assert "BILLING_TOKEN" in refused.beside("name") and "a-new-token" not in refused.html
     sealed = talcual.rows("secrets", name="API_TOKEN")[0].sealed
     page.press("Volver a cifrar con la primera clave")
     assert talcual.rows("secrets", name="API_TOKEN")[0].sealed != sealed

@@ -63,12 +63,12 @@ def test_mistakes_stand_beside_their_fields_and_the_input_is_kept(editor):
     page = editor.open("/tools/ticket")
     for name, text, cause in [
         ("entry.request.timeout_ms", "5", "1000"),
-        ("entry.request.url", "/a/{{detale}}", "Did you mean detalle?"),
-        ("entry.request.headers", "sin dos puntos", "name: value"),
-        ("entry.parameters.0.pattern", "([", "regular expression"),
-        ("entry.parameters.0", "mal nombre", "A name starts"),
-        ("entry.auto_parameters:yaml", "a: {{phone}}", "quotes"),
-        ("entry.reply", "{{API_TOKEN}}", "only in requests"),
+        ("entry.request.url", "/a/{{detale}}", "¿Quisiste decir detalle?"),
+        ("entry.request.headers", "sin dos puntos", "nombre: valor"),
+        ("entry.parameters.0.pattern", "([", "expresión regular"),
+        ("entry.parameters.0", "mal nombre", "Un nombre empieza"),
+        ("entry.auto_parameters:yaml", "a: {{phone}}", "comillas"),
+        ("entry.reply", "{{API_TOKEN}}", "en la petición"),
     ]:
         refused = page.save({name: text, "entry.title": "Nuevo"})
         assert cause in refused.beside(name.removesuffix(":yaml")), name
@@ -83,7 +83,7 @@ def test_mistakes_stand_beside_their_fields_and_the_input_is_kept(editor):
 def test_a_name_is_fixed_once_published_and_bots_follow_it_until_then(editor):
     new = editor.open("/tools/_new")
     assert "ya existe" in new.save({"name": "saldo", "entry.reply": "Hola"}).beside("name")
-    assert "A name starts" in new.save({"name": "a b", "entry.reply": "Hola"}).beside("name")
+    assert "Un nombre empieza" in new.save({"name": "a b", "entry.reply": "Hola"}).beside("name")
     page = new.save({"name": "hola", "entry.reply": "Hola\r\n---\r\nAdiós", "bots": "soporte"})
     page.save({"name": "saludo"})
     assert editor.draft.entries["tools", "saludo"] == {"reply": ["Hola", "Adiós"]}
@@ -94,7 +94,7 @@ def test_a_name_is_fixed_once_published_and_bots_follow_it_until_then(editor):
 
 
 def test_a_tool_that_another_requires_is_not_deleted(editor):
-    assert "There is no tool saldo" in editor.open("/tools/saldo").press("Eliminar").text
+    assert "No existe la herramienta saldo" in editor.open("/tools/saldo").press("Eliminar").text
     editor.open("/tools/ticket").press("Eliminar")
     assert set(editor.draft.changes) == {("tools", "ticket"), ("bots", "soporte")}
     assert "publicada" in editor.publish().text
@@ -152,7 +152,7 @@ def test_a_bot_gets_hours_texts_and_preapprovals(editor):
     assert "Herramientas: 6" in editor.open("/bots").text
     page = editor.open("/bots/soporte")
     assert int(page.soup.select_one("[value=saldo][data-tokens]")["data-tokens"]) > 20
-    assert "24-hour" in page.save({"entry.hours.sat": "9am"}).beside("entry.hours.sat")
+    assert "24 horas" in page.save({"entry.hours.sat": "9am"}).beside("entry.hours.sat")
     page.save(
         {
             "entry.hours.sat": "9-14",

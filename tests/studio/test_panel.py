@@ -58,7 +58,7 @@ def test_the_customer_may_be_found_by_a_value_instead(deploy, world):
 
 def test_wrong_values_are_named_and_nothing_runs(editor):
     page = editor.open("/tools/pin_correcto")
-    assert "must match" in page.ask("test", PHONE | {"value.pin": "12"})["mistakes"]["value.pin"][0]
+    assert "el patrón" in page.ask("test", PHONE | {"value.pin": "12"})["mistakes"]["value.pin"][0]
     assert set(
         page.ask("test", {"phone": "55 1234 5678", "entry.request.retries": "11"})["mistakes"]
     ) == {

@@ -24,6 +24,7 @@ from bot.conversation.services import Services
 from bot.store import people
 from bot.web.console import frame
 from bot.web.console.frame import ANYONE, LANGUAGES, Section, answer, is_static, may, roles_of, t
+from bot.web.console.spanish import worded
 from bot.web.headers import protect
 
 MAX_UPLOAD_BYTES = 32_000_000  # for people who are logged in
@@ -72,7 +73,7 @@ def furnish(app: Flask, services: Services) -> None:
         menu += section.menu_items
     menu = app.extensions["menu"] = sorted(menu)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters["when"] = _when
+    app.jinja_env.filters.update(when=_when, worded=worded)
     app.jinja_env.globals.update(
         t=t,
         may=may,

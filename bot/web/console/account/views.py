@@ -19,6 +19,8 @@ YEAR_SECONDS = 365 * 24 * 3600
 @section.get("/")
 @allow(*ROLES)
 def home() -> ResponseReturnValue:
+    if may("studio.index") and not services.catalog.live().version:
+        return redirect(url_for("studio.index"))
     menu = current_app.extensions["menu"]
     return redirect(
         url_for(next((item.endpoint for item in menu if may(item.endpoint)), ".profile"))

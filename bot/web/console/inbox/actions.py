@@ -16,6 +16,7 @@ from bot.web.console.frame import allow, answer, number_in, services, t
 from bot.web.console.inbox import section
 from bot.web.console.inbox.live import shared
 from bot.web.console.inbox.thread import Opened
+from bot.web.console.spanish import worded
 
 MAX_TEXT_CHARACTERS = 20_000
 
@@ -27,15 +28,8 @@ def refused(refusal: Refused) -> Response:
 
 @section.errorhandler(WrongValues)
 def wrong_values(wrong: WrongValues) -> Response:
-    reasons = (f"{name} {_in_readers_words(reason)}." for name, reason in wrong.reasons.items())
+    reasons = (f"{name} {worded(reason)}." for name, reason in wrong.reasons.items())
     return answer({"error": " ".join(reasons)}, 400)
-
-
-def _in_readers_words(reason: str) -> str:
-    for key, text in section.texts.items():
-        if key.startswith("wrong_") and reason.startswith(text["en"]):
-            return t(key) + reason.removeprefix(text["en"])
-    return reason
 
 
 def at_desk(opened: Opened, action: Callable[[Desk], None]) -> Response:

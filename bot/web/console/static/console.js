@@ -55,8 +55,9 @@ function showTimes() {
   }
 }
 
-const here = document.querySelector(".rail [aria-current]");
-if (here) here.parentElement.scrollLeft = here.offsetLeft - innerWidth / 2; // a phone shows part of the menu
+for (const here of document.querySelectorAll(":is(.rail, .tabs) [aria-current]")) {
+  here.parentElement.scrollLeft = here.offsetLeft - innerWidth / 2; // a phone shows part of a menu
+}
 showTimes();
 setInterval(showTimes, CLOCK_MS);
 new MutationObserver(showTimes).observe(document.body, { childList: true, subtree: true });

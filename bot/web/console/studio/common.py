@@ -13,6 +13,7 @@ from bot.store import audit
 from bot.store.database import Connection
 from bot.web.aside import aside
 from bot.web.console.frame import services, t
+from bot.web.console.spanish import worded
 from bot.web.console.studio import section
 from bot.web.console.studio.forms import Field
 
@@ -57,7 +58,7 @@ def flashing_refusals() -> Iterator[None]:
         flash(t("overtaken"), "danger")
     except WrongDefinition as wrong:
         for mistake in wrong.mistakes[:MAX_FLASHES]:
-            flash(str(mistake)[:400], "danger")
+            flash(worded(mistake)[:400], "danger")
 
 
 def link_to(key: Key) -> str:
@@ -72,6 +73,13 @@ def wording(prefix: str, field: Field) -> str | None:
     keys = [f"{prefix}_{field.owner.lower()}_{field.key}", f"{prefix}_{field.key}"]
     known = [key for key in keys[: 1 if field.owner == "Texts" else 2] if key in section.texts]
     return t(known[0]) if known else None
+
+
+@section.app_template_global()
+def option_word(field: Field, option: str) -> str:
+    """A bot's or an integration's name is never translated, whatever it is."""
+    is_word = "kind" not in field.schema and f"o_{option}" in section.texts
+    return t(f"o_{option}") if is_word else option
 
 
 @section.context_processor

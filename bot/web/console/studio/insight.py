@@ -16,6 +16,7 @@ from bot.definition.templates import TemplateError, template, templates_in
 from bot.definition.tool_checks import RESERVED
 from bot.intent import prompt
 from bot.web.console.frame import allow, answer, t
+from bot.web.console.spanish import worded
 from bot.web.console.studio import section
 from bot.web.console.studio.common import draft
 from bot.web.console.studio.editing import Editing
@@ -39,7 +40,7 @@ def mistakes_of(editing: Editing) -> dict[str, list[str]]:
     """By the name of the input that they belong beside."""
     found = {one.name: one.mistakes for one in editing.form.root.walk() if one.mistakes}
     found |= {"name": editing.name_mistakes, "elsewhere": [*map(str, editing.elsewhere)]}
-    return {name: some for name, some in found.items() if some}
+    return {name: [*map(worded, some)] for name, some in found.items() if some}
 
 
 @section.post("/tools/<name>/insight")
@@ -49,17 +50,21 @@ def insight(name: str) -> ResponseReturnValue:
     part = checked_part(editing)
     mistakes = mistakes_of(editing)
     try:
-        steps = steps_of(loading.parsed(drafts.document_of(part)))
-    except ValidationError:
-        steps = {}
-    if not (step := steps.get(editing.name)) or not isinstance(editing.form.value, dict):
+        return answer({"mistakes": mistakes} | _explained(editing, part, bool(mistakes)))
+    except (ValidationError, TemplateError):  # as it often is, halfway through typing
         return answer({"mistakes": mistakes})
+
+
+def _explained(editing: Editing, part: dict[Key, Any], has_mistakes: bool) -> dict[str, Any]:
+    steps = steps_of(loading.parsed(drafts.document_of(part)))
+    if not (step := steps.get(editing.name)) or not isinstance(editing.form.value, dict):
+        return {}
     html = render_template(
         "studio/insight.html",
         step=step,
         placeholders=_placeholders(step, editing.form.value),
         retries=list(_retries(step)),
-        tokens=None if mistakes else prompt.tokens_in(prompt.describe(step)),
+        tokens=None if has_mistakes else prompt.tokens_in(prompt.describe(step)),
     )
     (bot,) = step.definition.bots.values()
     ways = lookups.ways(steps, bot.verify_with) if lookups.wants_customer(step) else []
@@ -69,7 +74,7 @@ def insight(name: str) -> ResponseReturnValue:
         | {"required": one.required and key in step.parameters}
         for key, one in asked.items()
     ]
-    return answer({"mistakes": mistakes, "html": html, "parameters": parameters})
+    return {"html": html, "parameters": parameters}
 
 
 def _placeholders(step: Step, written: dict[str, Any]) -> dict[str, str]:

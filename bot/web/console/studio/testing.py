@@ -14,6 +14,7 @@ from bot.store import audit
 from bot.tools import outcomes
 from bot.tools.run import StepTrace
 from bot.web.console.frame import allow, answer, phone_in, services, t
+from bot.web.console.spanish import worded
 from bot.web.console.studio import section
 from bot.web.console.studio.common import audited
 from bot.web.console.studio.editing import Editing
@@ -43,9 +44,9 @@ def start_test(name: str) -> ResponseReturnValue:
             services.wake()
             return answer({"url": url_for(".test_run", order_id=order.id)})
     except WrongValues as wrong:
-        mistakes = {VALUE + key: [f"{key} {why}."] for key, why in wrong.reasons.items()}
+        mistakes = {VALUE + key: [f"{key} {worded(why)}."] for key, why in wrong.reasons.items()}
     except WrongDefinition as wrong:
-        mistakes = {"test": [mistake.message for mistake in wrong.mistakes]}
+        mistakes = {"test": [worded(mistake.message) for mistake in wrong.mistakes]}
     return answer({"error": t("mend_first"), "mistakes": mistakes}, 400)
 
 
@@ -67,7 +68,8 @@ def test_run(order_id: int) -> ResponseReturnValue:
 
 
 def _step(step: StepTrace, tested: str) -> dict[str, Any]:
-    shown = {"tool": step.tool, "ms": step.ms, "attempts": step.attempts, "error": step.error}
+    shown = {"tool": step.tool, "ms": step.ms, "attempts": step.attempts}
+    shown["error"] = step.error and worded(step.error)
     if not (detail := step.detail):
         return shown
     lines = [f"{detail['method']} {detail['url']}"]
@@ -89,7 +91,8 @@ def _outcome(outcome: outcomes.Outcome | None) -> dict[str, Any]:
     match outcome:
         case outcomes.Done():
             bubbles = [bubble.text for bubble in outcome.reply]
-            note = outcome.reply_error and t("test_reply_failed", reason=outcome.reply_error)
+            error = outcome.reply_error
+            note = error and t("test_reply_failed", reason=worded(error))
             hint = None if bubbles else t("test_no_reply")
             return {"bubbles": bubbles, "result": _tree(outcome.result), "note": note or hint}
         case outcomes.NeedsApproval():
@@ -106,7 +109,7 @@ def _outcome(outcome: outcomes.Outcome | None) -> dict[str, Any]:
         case outcomes.Refused():
             return {"note": t("test_refused"), "bubbles": [outcome.text]}
         case outcomes.Failed():
-            note = t("test_failed", tool=outcome.tool, reason=outcome.reason)
+            note = t("test_failed", tool=outcome.tool, reason=worded(outcome.reason))
             return {"note": note, "bubbles": [outcome.text] if outcome.text else []}
         case outcomes.Unknown():
             return {"note": t("test_unknown", tool=outcome.tool)}

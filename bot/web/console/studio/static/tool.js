@@ -53,7 +53,6 @@ function write(input, text) {
 
 function insertion(root, keys) {
   return [t("js_insert"), () => {
-    if (!reply.value.trim()) direct.checked = true;
     const [from, to] = "visited" in reply.dataset ? [reply.selectionStart, reply.selectionEnd] : [reply.value.length];
     reply.setRangeText(`{{${expression(root, keys)}}}`, from, to ?? from, "end");
     write(reply, reply.value);
@@ -122,6 +121,7 @@ async function follow(starting) {
   } catch (error) {
     showMistakes(error.data?.mistakes ?? {}, document);
     unfoldMistakes();
+    document.querySelector(".mistakes > *")?.scrollIntoView({ block: "center" });
     run.replaceChildren(element("div", "alert alert-danger", error.message));
   }
   start.disabled = false;
@@ -137,6 +137,10 @@ form.addEventListener("input", () => {
   clearTimeout(timer);
   timer = setTimeout(() => explain(true), TYPING_MS);
 });
+// A first reply is sent as it is, however it gets there, until the box is set by hand.
+let followsReply = !reply.value.trim() && !direct.checked;
+direct.addEventListener("change", () => (followsReply = false));
+reply.addEventListener("input", () => followsReply && (direct.checked = Boolean(reply.value.trim())));
 reply.addEventListener("focus", () => (reply.dataset.visited = ""));
 insight.addEventListener("click", ({ target }) => {
   const name = target.closest("[data-parameter]")?.dataset.parameter;
