@@ -151,7 +151,8 @@ def _redirected(request: Request, response: Response) -> Request:
         return replace(request, url=url)
     if request.method != "GET":
         raise NoAnswer("bad_redirect", left=True)
-    return replace(request, url=url, headers={})
+    accept = {name: value for name, value in request.headers.items() if name.lower() == "accept"}
+    return replace(request, url=url, headers=accept)
 
 
 @functools.lru_cache(maxsize=64)

@@ -65,6 +65,12 @@ def test_credentials_stay_on_their_origin(world, other):
     assert [one.headers["X-Api-Key"] for one in world.seen + other.seen] == ["k", "k", None]
 
 
+def test_what_is_accepted_is_kept_on_another_origin(world, other):
+    world.route("/here", Answer({}, 302, {"Location": f"{other.url}/there"}))
+    Client(["127.0.0.1"]).send(Request("GET", f"{world.url}/here", {"Accept": "*/*"}))
+    assert other.seen[0].headers["Accept"] == "*/*"
+
+
 @pytest.mark.parametrize("status", [301, 307])
 def test_a_write_is_not_redirected_elsewhere(world, other, status):
     world.route("/here", Answer({}, status, {"Location": f"{other.url}/there"}))
