@@ -8,7 +8,7 @@ import bot
 from bot.web.console.spanish import PHRASES
 from tests.support.studio import Editor
 
-FOREIGN = ("'dict object", "This should be", "' is undefined", "unexpected ")
+FOREIGN = ("This should be", "' is undefined", "unexpected ")
 COMPOSED = ("There is no ", "The option ", "OAuth became")
 
 

@@ -54,6 +54,7 @@ def test_the_customer_may_be_found_by_a_value_instead(deploy, world):
     assert [one["name"] for one in page.ask("insight")["parameters"]] == ["numero"]
     run = finished(editor, page.ask("test", {"phone": "", "value.numero": "004417"})["url"])
     assert run["bubbles"] == ["Contrato de C1."]
+    assert [step["root"] for step in run["steps"]] == ["customer", "result"]
 
 
 def test_wrong_values_are_named_and_nothing_runs(editor):

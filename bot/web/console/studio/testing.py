@@ -8,8 +8,10 @@ from flask.typing import ResponseReturnValue
 from bot import jsontext
 from bot.conversation import orders, trials
 from bot.definition import releasing
+from bot.definition.fields import placeholder
 from bot.definition.mistakes import WrongDefinition
 from bot.definition.parameters import WrongValues
+from bot.definition.steps import Step
 from bot.store import audit
 from bot.tools import outcomes
 from bot.tools.run import StepTrace
@@ -63,11 +65,19 @@ def test_run(order_id: int) -> ResponseReturnValue:
     order = orders.order_of(message)
     if message.due_at is not None:
         return answer({"busy": True})
-    steps = [_step(step, order.run.tool) for step in order.steps]
+    known = services.catalog.version(order.version).steps
+    steps = [_step(one) | _in_reply(known[one.tool], known[order.run.tool]) for one in order.steps]
     return answer({"steps": steps, **_outcome(order.outcome)})
 
 
-def _step(step: StepTrace, tested: str) -> dict[str, Any]:
+def _in_reply(step: Step, tested: Step) -> dict[str, Any]:
+    """What the reply calls its result, and whether that is one item of the list."""
+    names = {one: placeholder(one.name) for one in tested.before} | {tested: "result"}
+    root = names.get(step, "customer" if step.tool.grants == "identified" else None)
+    return {"root": root, "picks": bool(step.tool.choose)}
+
+
+def _step(step: StepTrace) -> dict[str, Any]:
     shown = {"tool": step.tool, "ms": step.ms, "attempts": step.attempts}
     shown["error"] = step.error and worded(step.error)
     if not (detail := step.detail):
@@ -76,7 +86,7 @@ def _step(step: StepTrace, tested: str) -> dict[str, Any]:
     lines += [f"{name}: {value}" for name, value in detail["headers"].items()]
     lines += [] if detail["body"] is None else ["", jsontext.dumps(detail["body"])]
     trees = {part: _tree(detail[part]) for part in ("response", "result")}
-    return shown | trees | {"request": "\n".join(lines), "is_tested": step.tool == tested}
+    return shown | trees | {"request": "\n".join(lines)}
 
 
 def _tree(value: Any, depth: int = 0) -> Any:

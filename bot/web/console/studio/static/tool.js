@@ -51,7 +51,8 @@ function write(input, text) {
   input.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-function insertion(root, keys) {
+function insertion({ root, picks }, keys) {
+  if (picks && typeof keys[0] === "number") keys = keys.slice(1);
   return [t("js_insert"), () => {
     const [from, to] = "visited" in reply.dataset ? [reply.selectionStart, reply.selectionEnd] : [reply.value.length];
     reply.setRangeText(`{{${expression(root, keys)}}}`, from, to ?? from, "end");
@@ -60,10 +61,10 @@ function insertion(root, keys) {
   }];
 }
 
-function responseActions(keys, isLeaf) {
+function responseActions(step, keys, isLeaf) {
   const actions = [[t("js_set_path"), () => write(path, pathOf(keys))]];
   const depth = [...Array(keys.length + 1).keys()].find((n) => pathOf(keys.slice(0, n)) === path.value.trim());
-  return isLeaf && depth !== undefined ? [insertion("result", keys.slice(depth)), ...actions] : actions;
+  return isLeaf && depth !== undefined ? [insertion(step, keys.slice(depth)), ...actions] : actions;
 }
 
 function labelled(label, node, actionsFor) {
@@ -76,10 +77,9 @@ function stepView(step) {
   if (step.error) view.append(element("div", "mistakes", step.error));
   if (!step.request) return view;
   view.append(element("pre", "code-box", step.request));
-  const root = step.is_tested ? "result" : step.tool.replaceAll("-", "_");
-  const resultActions = (keys, isLeaf) => (isLeaf ? [insertion(root, keys)] : []);
+  const resultActions = (keys, isLeaf) => (isLeaf && step.root ? [insertion(step, keys)] : []);
   const isWhole = JSON.stringify(step.result) === JSON.stringify(step.response);
-  view.append(...labelled(t("js_response"), step.response, step.is_tested ? responseActions : isWhole ? resultActions : () => []));
+  view.append(...labelled(t("js_response"), step.response, step.root === "result" ? responseActions.bind(null, step) : isWhole ? resultActions : () => []));
   if (!isWhole && !step.error) view.append(...labelled(t("js_result"), step.result, resultActions));
   return view;
 }
@@ -100,8 +100,8 @@ function showRun(url, found) {
     run.append(note);
   }
   run.append(...found.steps.map(stepView));
-  if (found.result && !found.steps.some((step) => step.is_tested)) {
-    run.append(element("section", "", ...labelled(t("js_result"), found.result, (keys, isLeaf) => (isLeaf ? [insertion("result", keys)] : []))));
+  if (found.result && !found.steps.some((step) => step.root === "result" && step.request)) {
+    run.append(element("section", "", ...labelled(t("js_result"), found.result, (keys, isLeaf) => (isLeaf ? [insertion({ root: "result" }, keys)] : []))));
   }
 }
 
