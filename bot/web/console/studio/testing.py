@@ -66,7 +66,10 @@ def test_run(order_id: int) -> ResponseReturnValue:
     if message.due_at is not None:
         return answer({"busy": True})
     known = services.catalog.version(order.version).steps
-    steps = [_step(one) | _in_reply(known[one.tool], known[order.run.tool]) for one in order.steps]
+    steps = [
+        _step(one) | (_in_reply(known[one.tool], known[order.run.tool]) if one.detail else {})
+        for one in order.steps
+    ]
     return answer({"steps": steps, **_outcome(order.outcome)})
 
 
