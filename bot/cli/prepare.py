@@ -23,7 +23,7 @@ def prepare(file: Path | None, demo: str | None) -> None:
         with opened() as services:
             services.database.write(heartbeats.forget_this_machine)
             if not services.catalog.live().version:
-                click.echo("Nothing is published yet. Run `talcual apply FILE`.")
+                click.echo("Nothing is published yet. Run `talcual apply FILE`, or open /studio.")
             if demo:
                 _admit_visitor(services.database, demo)
             elif not services.database.read(people.everyone):
