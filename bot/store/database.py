@@ -26,6 +26,7 @@ SQLITE_PRAGMAS = (
     "temp_store = MEMORY",
     "secure_delete = ON",
 )
+SQLITE_OUTAGES = ("SQLITE_BUSY", "SQLITE_FULL")  # either leaves nothing committed
 DEADLOCK = "40P01"
 DEADLOCK_TRIES = 5
 OUTAGE_SECONDS = 300
@@ -110,14 +111,15 @@ class Database:
             try:
                 return self.write(apply)
             except self.errors as error:
-                if applied or not self._is_outage(error) or time.monotonic() > deadline:
+                in_doubt = applied and not self.is_sqlite
+                if in_doubt or not self._is_outage(error) or time.monotonic() > deadline:
                     raise
             time.sleep(OUTAGE_PAUSE)
 
     def _is_outage(self, error: Exception) -> bool:
         cause = getattr(error, "orig", error)
         if self.is_sqlite:
-            return str(getattr(cause, "sqlite_errorname", "")).startswith("SQLITE_BUSY")
+            return str(getattr(cause, "sqlite_errorname", "")).startswith(SQLITE_OUTAGES)
         if not isinstance(cause, PoolTimeout | self.engine.dialect.loaded_dbapi.OperationalError):
             return False
         # No code, a connection's, a lack of resources, or a shutdown.

@@ -86,6 +86,8 @@ class GroupCommit:
         try:
             change.result = change.apply(self._db)
         except Exception as error:
+            if not self._driver.in_transaction:
+                raise  # a full disk has undone the whole batch
             change.error = error
             self._driver.execute("ROLLBACK TO change")
         self._driver.execute("RELEASE change")
