@@ -2,20 +2,23 @@
 
 import contextlib
 import os
+import re
 import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Column, Connection, Text, delete, select, text, true, type_coerce, update
 
 from bot.store import connections
 from bot.store.prepared import insert_for
-from bot.store.tables import secrets
+from bot.store.tables import conversations, incidents, messages, secrets
 from config.settings import Settings, SetupError
 
 KEY_FILE = "secret.key"
+TOKEN_START = "gAAAAA"  # of every Fernet token
 MAKE_A_KEY = "Make one with `talcual secrets new-key`."
 
 
@@ -51,11 +54,31 @@ class Vault:
             db.execute(statement.on_conflict_do_update(index_elements=["name"], set_=row))
 
     def rotate(self, db: Connection) -> int:
-        """Encrypts every secret again with the first key."""
+        """Encrypts again, with the first key, every secret and what pending work holds sealed."""
         values = self.read_all(db)
         self.store(db, values)
         connections.reseal(db, lambda sealed: self.seal(self.unseal(sealed)))
+        m, i = messages.c, incidents.c
+        unsettled = select(i.conversation_id).where(i.settled_at.is_(None))
+        self._reseal(db, m.content, m.due_at.is_not(None))
+        self._reseal(db, m.content, text("status = 'awaiting'"))
+        self._reseal(db, m.content, m.conversation_id.in_(unsettled))
+        self._reseal(db, i.detail, i.settled_at.is_(None))
+        self._reseal(db, conversations.c.state, true())
         return len(values)
+
+    def _reseal(self, db: Connection, column: Column[Any], pending: Any) -> None:
+        def anew(token: re.Match[str]) -> str:
+            try:
+                return self._fernet.rotate(token[0]).decode()
+            except InvalidToken:
+                return token[0]
+
+        key, stored = column.table.c.id, type_coerce(column, Text)
+        holding = select(key, stored).where(pending, stored.contains(TOKEN_START))
+        for row, old in db.execute(holding).all():
+            new = type_coerce(re.sub(rf"{TOKEN_START}[\w=-]+", anew, old, flags=re.ASCII), Text)
+            db.execute(update(column.table).where(key == row, stored == old).values({column: new}))
 
 
 def updated(db: Connection) -> dict[str, float]:
