@@ -8,6 +8,8 @@ from bot.store import conversations, files
 from bot.store.conversations import Conversation
 from bot.store.database import Connection
 
+WITH_PEOPLE = ("waiting", "agent")
+
 
 def find_or_open(db: Connection, channel: str, sender: Sender, now: float) -> Conversation:
     numbers = spellings(sender.phone) if sender.phone else []
@@ -41,12 +43,21 @@ def rekey(db: Connection, channel: str, change: IdentityChange) -> None:
         return
     newer = conversations.known_as(db, channel, current.address, None)
     if newer and newer[0].id != old.id:
-        # They wrote from the new number before this notice came.
-        conversations.move_history(db, old.id, newer[0].id)
-        files.move(db, old.id, newer[0].id)
-        conversations.change_identity(db, old.id, phone=None)
+        _merge(db, old, newer[0])  # they wrote from the new number before this notice came
     else:
         conversations.change_identity(db, old.id, address=current.address, phone=current.phone)
+
+
+def _merge(db: Connection, old: Conversation, new: Conversation) -> None:
+    conversations.move_history(db, old.id, new.id)
+    files.move(db, old.id, new.id)
+    kept = [wish for wish in ("opted_out", "no_marketing") if getattr(old, wish)]
+    if old.status in WITH_PEOPLE and new.status not in WITH_PEOPLE:
+        kept += ["status", "status_at", "reason", "assignee", "person_at"]
+    if kept:
+        conversations.change(db, new.id, **{name: getattr(old, name) for name in kept})
+    emptied = {"phone": None, "status": "closed", "opted_out": False, "no_marketing": False}
+    conversations.change_identity(db, old.id, **emptied)
 
 
 def _theirs(known: list[Conversation], sender: Sender) -> Conversation | None:

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, case, select, union_all, update
 
 from bot.store.prepared import Prepared, given
-from bot.store.tables import conversations, messages
+from bot.store.tables import conversations, incidents, messages, writes
 
 Conversation = Any  # a row of `conversations`
 c = conversations.c
@@ -80,8 +80,13 @@ def change_identity(db: Connection, conversation_id: int, **values: Any) -> None
 
 
 def move_history(db: Connection, source: int, target: int) -> None:
-    finished = (messages.c.conversation_id == source) & messages.c.due_at.is_(None)
-    db.execute(update(messages).where(finished).values(conversation_id=target))
+    """All but the work that is due or under way. An unknown write goes on blocking its tool."""
+    for moving in (
+        update(messages).where(messages.c.due_at.is_(None)),
+        update(writes).where(writes.c.status != "started"),
+        update(incidents),
+    ):
+        db.execute(moving.filter_by(conversation_id=source).values(conversation_id=target))
 
 
 def heard(db: Connection, conversation_id: int, sent_at: float, now: float) -> None:
