@@ -6,7 +6,14 @@ import msgspec
 
 from bot.channels.events import Unreadable
 
-MALFORMED = (LookupError, TypeError, ValueError, AttributeError, msgspec.ValidationError)
+MALFORMED = (
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    OverflowError,
+    msgspec.ValidationError,
+)
 MAX_ID_CHARACTERS = 512
 
 

@@ -1,5 +1,6 @@
 """A reply is stored, then sent: in order, once, and only while it may be."""
 
+import logging
 import time
 from collections.abc import Callable
 from typing import Any
@@ -17,12 +18,15 @@ from bot.store.conversations import Conversation
 from bot.store.database import Connection
 from bot.store.leases import Lease
 from bot.store.messages import Message
+from config import logs
 
 Ending = Callable[[Connection], None]
 DOUBT_CHECK_SECONDS = 1.0
 HOLD_SECONDS = 30.0
 MAX_DOUBTFUL_ATTEMPTS = 4
 GIVE_UP_SECONDS = 24 * 3600
+
+log = logging.getLogger(__name__)
 
 
 def queue(
@@ -113,8 +117,13 @@ def send(lease: Lease, release: Release, channel: Channel[Any], message: Message
     except SendFailed as error:
         failure = error
         failure.reason = release.redactor(failure.reason)
-        return lambda db: _record_failure(db, channel, message, failure)
-    return lambda db: outbox.report(db, channel.name, message.id, sent_as, "sent")
+    except Exception as error:
+        # Waiting for a receipt clears the count of crashes, so this one counts as a doubt.
+        log.exception("the send crashed", extra={"conversation": lease.id})
+        failure = SendFailed(logs.origin(error), "doubt")
+    else:
+        return lambda db: outbox.report(db, channel.name, message.id, sent_as, "sent")
+    return lambda db: _record_failure(db, channel, message, failure)
 
 
 def _reason_to_hold(

@@ -39,7 +39,13 @@ _report = (
     )
     .returning(m.id, m.conversation_id, m.status)
 )
-_REPORT_BY_ID = Prepared(_report.where(_ID))
+# A reply that was sent again has a new id, and its earlier failure is no news.
+_is_news = or_(
+    m.provider_id.is_(None),
+    m.provider_id == bindparam("sent_as"),
+    bindparam("progress", type_=m.attempts.type) != PROGRESS["failed"],
+)
+_REPORT_BY_ID = Prepared(_report.where(_ID, _is_news))
 _REPORT_BY_PROVIDER = Prepared(_report.where(m.provider_id == bindparam("sent_as")))
 
 
