@@ -10,6 +10,7 @@ from bot.conversation.attendance import attend
 from bot.conversation.services import Services
 from bot.store import heartbeats, leases
 from bot.store.leases import LEASE_SECONDS, Lease
+from config.settings import SetupError
 
 # Turns that start together move in step, so a long backlog is taken a part at a time.
 MAX_CLAIM = 50
@@ -51,10 +52,15 @@ class Crew:
                 self._claims_from = time.monotonic() + GRACE_SECONDS
             if time.monotonic() < self._claims_from:
                 return 0
+            self.services.catalog.live()
             claimed = leases.claim(database, min(self.room, MAX_CLAIM))
         except database.errors:
             log.warning("the database is unreachable")
             self.note_outage()
+            return 0
+        except SetupError as error:
+            # With the wrong key, it would make dead letters of what other workers can answer.
+            log.error("%s", error)
             return 0
         for lease in claimed:
             self._leases.add(lease)
@@ -80,6 +86,8 @@ class Crew:
 
     def drain(self, seconds: float) -> None:
         self.is_closing = True
+        for lease in self._leases:
+            lease.stops_at = time.time() + seconds
         self._greenlets.join(seconds)
 
     def _attend(self, lease: Lease) -> None:

@@ -10,6 +10,7 @@ from functools import partial
 from bot.conversation import dead_letters, dialogue, orders, outbox, schedules
 from bot.conversation.outbox import Ending
 from bot.conversation.services import Services
+from bot.conversation.state import state_of
 from bot.conversation.turn import Turn
 from bot.outbound.retry import backoff
 from bot.store import leases, messages
@@ -120,14 +121,26 @@ class _Attendance:
         return partial(outbox.send, self.lease, self.release, self.channel, message)
 
     def _thinking(self, work: list[Message]) -> Task | None:
-        if waiting := [message for message in work if message.status == "new"]:
+        for message in work:
+            # Until it is resumed, nothing would keep the same write from being made again.
+            if message.kind == orders.KIND and orders.order_of(message).run.writing:
+                return partial(self._carry_out, message)
+        if waiting := [message for message in work if self._awaits_answer(message)]:
             return partial(self._answer, waiting)
         for message in work:
+            if message.status == "deleted":
+                return partial(_pass_over, message)
             if message.kind == orders.KIND and message.due_at <= time.time():
                 return partial(self._carry_out, message)
             if message.kind == deferring.KIND and message.due_at <= time.time():
                 return partial(schedules.fall_due, self.services, self.lease, message)
         return None
+
+    def _awaits_answer(self, message: Message) -> bool:
+        """Deleting a message withdraws it, unless a write has begun for it."""
+        if message.status == "deleted":
+            return message.id in state_of(self.lease.conversation).taken
+        return bool(message.status == "new")
 
     def _answer(self, waiting: list[Message]) -> Ending:
         logs.current_turn.set((self.lease.id, waiting[0].id))
@@ -146,6 +159,10 @@ class _Attendance:
 def _log_end(turn: Turn) -> None:
     record = turn.record
     log.info("%s: %s", record.route, record.outcome, extra={"tool": record.tool})
+
+
+def _pass_over(message: Message) -> Ending:
+    return lambda db: messages.handled(db, message.id, None)
 
 
 def _pause(seconds: float) -> Ending:

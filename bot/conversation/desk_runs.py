@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 from bot.channels.base import Bubble, Channel
-from bot.conversation import orders, outbox
+from bot.conversation import orders, outbox, ownership
 from bot.conversation.desk import Desk, Refused, window_ends
 from bot.conversation.orders import Order
 from bot.conversation.phrasing import result_bubbles, words_or_templates
@@ -105,7 +105,8 @@ class OpenRun:
 
     def share(self, channel: Channel[Any]) -> None:
         ends = window_ends(self.desk.conversation, channel)
-        if not (bubbles := sendable(self.release, channel.settings.bot, self.order, ends)):
+        bot = ownership.bot_in(self.release, channel)
+        if not (bubbles := sendable(self.release, bot, self.order, ends)):
             raise Refused("answered")
         sent = self.desk.send(channel, bubbles)
         messages.change(self.desk.db, self.message.id, status=SHARED)
@@ -116,7 +117,7 @@ class OpenRun:
         if not order.outcome or not outcomes.name_of(order.outcome).startswith("needs"):
             raise Refused("answered")
         if order.for_customer:
-            texts = Texts(self.release.definition.bots[channel.settings.bot])
+            texts = Texts(self.release.definition.bots[ownership.bot_in(self.release, channel)])
             text = texts("rejected", action=self.release.steps[order.outcome.tool].title)
             reply = Reply(Bubble(text), model_text=text, always=True)
             outbox.post(desk.db, desk.conversation, channel, reply, None)

@@ -155,7 +155,7 @@ def _amend(db: Connection, vault: Vault, channel: str, event: Amendment) -> None
         changes["content"]["reaction"] = event.text
     elif event.kind == "revoke":
         changes["content"].pop("sealed", None)
-        changes |= {"status": "deleted", "due_at": None}
+        changes["status"] = "deleted"  # still due: only a worker knows if its turn has begun
     elif "sealed" in content:
         changes["content"]["sealed"] = vault.seal(event.text)
     elif message.text != MASK:

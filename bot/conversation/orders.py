@@ -129,6 +129,7 @@ def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
     record.route, record.tool, record.outcome = "order", order.run.tool, name_of(outcome)
     record.steps = [msgspec.structs.replace(step, detail=None) for step in caller.trace]
     awaits = order.for_customer and isinstance(outcome, NeedsApproval)
+    bubbles = [] if awaits else _bubbles(turn, order, outcome)
     if not record.outcome.startswith("needs"):
         order.forget()
 
@@ -137,7 +138,6 @@ def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
         turn_id = turn.store_record(db, now)
         status = AWAITING if awaits else FINISHED
         messages.change(db, message.id, content=order, status=status, due_at=None, turn_id=turn_id)
-        bubbles = [] if awaits else _bubbles(turn, order, outcome)
         for bubble in within_window(turn, bubbles, order.template):
             reply = Reply(bubble, always=True, unprompted=order.scheduled or not order.for_customer)
             outbox.queue(db, conversation, turn.channel, reply, turn_id)
@@ -151,7 +151,10 @@ def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
 def _bubbles(turn: Turn, order: Order, outcome: Outcome) -> list[Bubble]:
     if order.deliver and isinstance(outcome, Done):
         return result_bubbles(turn.texts, turn.release.steps[outcome.tool], outcome)
-    text = failure_text(turn.texts, outcome)
+    # The writes that the chain did make, or the customer would ask for them again.
+    made = [turn.release.steps[name] for name in order.run.keys if name in order.run.results]
+    said = [turn.texts("done", action=step.title) for step in made if step.tool.grants == "none"]
+    text = " ".join([*said, failure_text(turn.texts, outcome)])
     if order.scheduled:
         title = turn.release.steps[order.run.tool].title
         text = f"{turn.texts('about_scheduled', what=title)} {text}"

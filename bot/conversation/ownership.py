@@ -1,9 +1,20 @@
 """Who answers a conversation: the bot, nobody yet, or a person."""
 
+from typing import Any
+
+from bot.channels.base import Channel
+from bot.definition.catalog import Release
 from bot.definition.document import Bot
 from bot.store import callouts, conversations
 from bot.store.conversations import Conversation
 from bot.store.database import Connection
+
+
+def bot_in(release: Release, channel: Channel[Any]) -> str:
+    """The channel's bot, by the name that it had in what may be an earlier version."""
+    name: str = channel.settings.bot
+    earlier = release.definition.channels.get(channel.name)
+    return earlier.bot if earlier and name not in release.definition.bots else name
 
 
 def person_has_it(conversation: Conversation, bot: Bot, now: float) -> bool:

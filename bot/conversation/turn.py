@@ -52,7 +52,6 @@ class Turn:
         self.guess, self.state.guess = self.state.guess, ""  # it stands for one turn
         self.record = Record()
         self.channel = services.channels(lease.conversation.version)[lease.conversation.channel]
-        self.bot_name: str = self.channel.settings.bot
         self.live = services.catalog.version(lease.conversation.version)
         self.use(self.live)
         self.may_start_over = False  # if more text comes before anything has been done
@@ -64,6 +63,7 @@ class Turn:
 
     def use(self, release: Release) -> None:
         self.release = release
+        self.bot_name = ownership.bot_in(release, self.channel)
         self.bot: Bot = release.definition.bots[self.bot_name]
         if self.waiting and all("preapproves" in (one.content or ()) for one in self.waiting):
             # They came with an API key whose writes need no card.

@@ -53,6 +53,7 @@ class Lease:
     token: str
     until: float
     has_answered: bool = False
+    stops_at: float = float("inf")  # when its worker, told to stop, will wait no longer
 
     @property
     def id(self) -> int:
@@ -75,6 +76,11 @@ class Lease:
         if row:
             self.conversation, self.until = row, until
         return row is not None
+
+    def needs(self, seconds: float) -> None:
+        """Leaves to the next worker what this one would be stopped in the middle of."""
+        if time.time() + seconds > self.stops_at:
+            raise LeaseLost
 
     def check(self) -> None:
         """Call just before an outside effect: the process may have been frozen past the lease."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, case, select, update
 
 from bot.store.prepared import Prepared, given
 from bot.store.tables import messages
@@ -30,10 +30,11 @@ _WORK = Prepared(_of_conversation.where(m.due_at.is_not(None)))
 _LATEST = Prepared(
     _of_conversation.order_by(m.id.desc()).limit(bindparam("count", type_=m.attempts.type))
 )
+_ANSWERED = case((m.status == "deleted", m.status), else_="handled")
 _HANDLED = Prepared(
     update(messages)
     .where(m.id == bindparam("id"))
-    .values(given(messages, "turn_id") | {"status": "handled", "due_at": None})
+    .values(given(messages, "turn_id") | {"status": _ANSWERED, "due_at": None})
 )
 
 

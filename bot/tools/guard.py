@@ -67,18 +67,24 @@ class Guard:
         self._stopped = self._database.read(switches.stopped)
         self._checked_at = time.monotonic()
 
+    def check_switch(self, step: Step) -> None:
+        if self.is_stopped("tool", step.name):
+            raise Barred(f"{step.name} is stopped")
+        if (limits := self._limits(step)) and limits.max_in_flight == 0:
+            raise Barred("max_in_flight is 0")
+
     def tool(self, step: Step, run: Run, customer: int, perform: Callable[[Meter | None], T]) -> T:
         """Raises `Barred` before `perform`, and so before a write is journalled."""
         limits, account = self._limits(step), step.tool.integration or ""
         if step.name in run.keys:
             # No switch stops a write that has begun, or it would stay in doubt.
             return perform(self._meter(step, limits, paid=0) if limits else None)
-        self._check_switch(step, limits)
+        self.check_switch(step)
         lane = self._lanes[account or _host(step)]
         if not lane.enter(self._width(limits)):
             raise Barred("too many calls are in flight")
         try:
-            self._check_switch(step, limits)  # it may have been thrown during the wait
+            self.check_switch(step)  # it may have been thrown during the wait
             if not self._breakers[step.name].allows():
                 raise Barred("its API is failing for many customers")
             month = self._charge(account, limits, step.tool.cost) if limits else None
@@ -113,12 +119,6 @@ class Guard:
         name = step.tool.integration or ""
         live = self._catalog.live().definition.integrations
         return live.get(name) or step.definition.integrations.get(name)
-
-    def _check_switch(self, step: Step, limits: Limits | None) -> None:
-        if self.is_stopped("tool", step.name):
-            raise Barred("the tool is stopped")
-        if limits and limits.max_in_flight == 0:
-            raise Barred("max_in_flight is 0")
 
     def _width(self, limits: Limits | None) -> int:
         if limits and limits.max_in_flight:

@@ -143,6 +143,11 @@ class _Chain:
     def _perform(self, step: Step) -> Answer | Failed | Unknown:
         customer = self.caller.journal.lease.id
         try:
+            if step.tool.writes and step.name not in self.run.keys:
+                # Or each try at a chain that cannot end would make its first write again.
+                for later in self.target.chain:
+                    if later.name not in self.run.results:
+                        self.caller.guard.check_switch(later)
             call = functools.partial(self._call, step)
             return self.caller.guard.tool(step, self.run, customer, call)
         except Barred as why:
@@ -153,13 +158,18 @@ class _Chain:
         if not step.request and not step.function:
             return Answer({})
         caller, run = replace(self.caller, meter=meter) if meter else self.caller, self.run
+
+        def call(resumed: bool = False) -> Answer | Failed | Unknown:
+            try:
+                if step.function:
+                    return functions.call(caller, run, step, resumed)
+                request = build(step, request_scope(caller, run, step)).request
+                return http_tool.call(caller, run, step, request, resumed)
+            except TemplateError as error:
+                failed = self._broken(step, error)
+                return Unknown(step.name) if resumed else failed
+
         try:
-            scope = request_scope(caller, run, step)
-            if step.function:
-                call = functools.partial(functions.call, caller, run, step)
-            else:
-                request = build(step, scope).request
-                call = functools.partial(http_tool.call, caller, run, step, request)
             return writing.write(caller, run, step, call) if step.tool.writes else call()
         except TemplateError as error:
             return self._broken(step, error)

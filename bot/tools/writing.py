@@ -30,6 +30,8 @@ def write(
             journal.give_up(entry.key, step.name, "the worker stopped during the call")
             return Unknown(step.name)
     else:
+        if step.request and not step.tool.idempotent:
+            journal.lease.needs(step.request.timeout_ms / 1000)
         shown = shown_values(caller, run, step)
         run.keys[step.name], run.writing = str(uuid.uuid4()), step.name
         if not journal.start(run.keys[step.name], step.name, shown):

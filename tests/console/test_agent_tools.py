@@ -107,6 +107,9 @@ def test_a_failed_or_unknown_run_says_so_and_has_nothing_to_send(world, eva, ana
     assert eva.answer(ana, "approve") == []
     assert "No lo repitas" in eva.sees(ana)
     assert eva.post(**eva.card(ana, "send")).status_code == 409
+    eva.run(ana, "ticket", detalle="otra luz")
+    eva.answer(ana, "approve")
+    assert "No se inició" in eva.sees(ana) and eva.sees(ana).count("No lo repitas") == 1
 
 
 def test_a_run_is_answered_only_in_its_own_conversation(talcual, eva, ana):

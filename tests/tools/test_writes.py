@@ -8,6 +8,7 @@ from bot.conversation import ownership
 from bot.conversation.attendance import attend
 from bot.store import leases, writes
 from bot.tools import journal, replies
+from tests.support.dying import die_at
 from tests.support.server import free_port
 from tests.support.world import DROP, Answer
 
@@ -74,28 +75,12 @@ def test_asking_twice_before_the_answer_comes_writes_once(talcual, world):
     assert len(world.hits("/references")) == 1
 
 
-class Killed(BaseException):
-    pass
-
-
-def die_at(talcual, monkeypatch, clock, owner, name):
-    """Takes the turn up to a call of `owner.name`, as a worker that is then killed would."""
-
-    def die(*args, **named):
-        raise Killed
-
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(owner, name, die)
-        attend(talcual.services, leases.claim(talcual.database, 1)[0])
-    clock.skip(leases.LEASE_SECONDS)
-    talcual.settle()
-
-
 def test_after_a_crash_an_idempotent_write_resumes_as_it_was(talcual, world, monkeypatch, clock):
     ana = talcual.customer()
     world.first("/balance", {"amount": 10}, {"amount": 99})
     ana.post("quiero pagar")
     die_at(talcual, monkeypatch, clock, journal.Journal, "end")
+    talcual.settle()
     first, second = world.hits("/references")
     assert (first.body, first.headers["Idempotency-Key"]) == (
         second.body,
@@ -112,6 +97,7 @@ def test_after_a_crash_any_other_write_is_not_repeated(deploy, world, monkeypatc
     ana.post("sin señal desde anoche")
     where = (replies, "finish") if finished else (journal.Journal, "end")
     die_at(talcual, monkeypatch, clock, *where)
+    talcual.settle()
     assert (len(world.hits("/tickets")), len(world.prompts)) == (1, 1)
     assert ana.heard == ["Ticket T-501 abierto." if finished else unknown(talcual)]
 

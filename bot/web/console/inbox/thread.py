@@ -7,7 +7,7 @@ from typing import Any
 from flask import abort, g, render_template
 
 from bot.channels.base import Channel
-from bot.conversation import desk, desk_runs, orders
+from bot.conversation import desk, desk_runs, orders, ownership
 from bot.conversation.chats import staff_prefix, trace_of
 from bot.conversation.state import state_of
 from bot.definition.catalog import Release
@@ -16,7 +16,7 @@ from bot.store import audit, conversations, inbox, people, turns
 from bot.store.conversations import Conversation
 from bot.store.database import Connection
 from bot.store.messages import Message
-from bot.tools.outcomes import name_of
+from bot.tools.outcomes import Unknown, name_of
 from bot.web.console.frame import services, t
 from bot.web.console.inbox import section
 
@@ -149,7 +149,7 @@ def _run(opened: Opened, message: Message) -> dict[str, Any]:
     order = orders.order_of(message)
     release = services.catalog.version(order.version)
     outcome = order.outcome
-    bot = opened.channel and opened.channel.settings.bot
+    bot = opened.channel and ownership.bot_in(release, opened.channel)
     is_usable = bot in release.definition.bots
     asks = bool(outcome and name_of(outcome).startswith("needs"))
     has_expired = asks and desk_runs.has_expired(message)
@@ -161,12 +161,22 @@ def _run(opened: Opened, message: Message) -> dict[str, Any]:
         "order": order,
         "target": release.steps.get(order.run.tool),
         "step": release.steps.get(outcome.tool if outcome else order.run.tool),
-        "state": name_of(outcome) if outcome else "running" if message.due_at else "failed",
+        "state": _state_of(message, order),
         "inputs": facts_of(order.run.inputs),
         "is_open": is_usable and desk_runs.is_open(message, order) and not has_expired,
         "has_expired": has_expired,
         "bubbles": bubbles,
     }
+
+
+def _state_of(message: Message, order: orders.Order) -> str:
+    if isinstance(order.outcome, Unknown) and not order.doubt:
+        return "blocked"
+    if order.outcome:
+        return name_of(order.outcome)
+    if message.due_at:
+        return "running"
+    return "unknown" if order.run.keys else "failed"  # it kept crashing
 
 
 @section.app_template_global()
