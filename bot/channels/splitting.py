@@ -6,9 +6,12 @@ from msgspec.structs import replace
 
 from bot.channels.base import Bubble
 
-# Best first. A space between digits may be inside a reference such as "9300 0012 3456".
-_BREAKS = [re.compile(one) for one in (r"\n\s*\n", r"\n", r"(?<!\d) | (?!\d)", r"\s")]
-_BOLD = re.compile(r"\*\*(.+?)\*\*")
+# Best first. A space may be inside "9300 0012 AB56" or "- $ 500".
+_BREAKS = [
+    re.compile(one) for one in (r"\n\s*\n", r"\n", r"(?<![\d$€£/-]) | (?![$€£]|\S*\d)", r"\s")
+]
+_LOOKAHEAD = 40
+_BOLD = re.compile(r"(?<![*\w])\*\*([^*\n]+)\*\*(?![*\w])")  # not those of "****1234"
 _HEADING = re.compile(r"^#{1,6} +\*?(.+?)\*?$", re.MULTILINE)
 _LINK = re.compile(r"\[([^\]\[\n]+)\]\((https?://[^\s()]+)\)")
 
@@ -40,21 +43,29 @@ def width(text: str) -> int:
 def split(text: str, limit: int) -> list[str]:
     parts = []
     while len(head := _head(text, limit)) < len(text):
-        cut = _best_break(text[: len(head) + 1]) or len(head)
+        cut = _best_break(text[: len(head) + _LOOKAHEAD], len(head)) or len(head)
         parts.append(text[:cut].rstrip())
         text = text[cut:].lstrip()
     return [part for part in (*parts, text) if part]
 
 
 def shortened(text: str, limit: int) -> str:
-    return text if width(text) <= limit else _head(text, limit - 1).rstrip() + "…"
+    if width(text) <= limit:
+        return text
+    head = _head(text, limit - 1)
+    if re.match(r"[.,]?\d", text[len(head) :]):  # "$1,250" is not the start of "$1,250,000"
+        head = head.rstrip("0123456789.,") or head
+    return head.rstrip() + "…"
 
 
 def _head(text: str, limit: int) -> str:
     return text[:limit].encode("utf-16-le")[: 2 * limit].decode("utf-16-le", "ignore")
 
 
-def _best_break(text: str) -> int:
-    cuts = [max((found.start() for found in one.finditer(text)), default=0) for one in _BREAKS]
-    late_enough = [cut for cut in cuts[:2] if cut > len(text) // 2]
+def _best_break(text: str, room: int) -> int:
+    cuts = [
+        max((found.start() for found in one.finditer(text) if found.start() <= room), default=0)
+        for one in _BREAKS
+    ]
+    late_enough = [cut for cut in cuts[:2] if cut > room // 2]
     return next((cut for cut in (*late_enough, max(cuts[:3]), cuts[3]) if cut), 0)

@@ -1,37 +1,53 @@
 """Comparing values as APIs send them: "0.00" is zero, and a field left out is null."""
 
-import contextlib
+import functools
 import operator
 import re
 from collections.abc import Callable
+from decimal import Decimal
+from itertools import product
 from typing import Any
 
 from jinja2 import Environment, Undefined, pass_environment
 from jinja2.filters import FILTERS, make_attrgetter
 
-from bot.definition.formats import to_decimal
+from bot.definition.formats import TWO_READINGS, readings
 
 Test = Callable[[Any, Any], bool]
-_NO = re.compile(r"false|0(\.0+)?", re.IGNORECASE)
+_CURRENCY_SIGN = re.compile(r"(?:R|US)?[$€£] ?| €$")
+_NO = re.compile(r"false|-?0+([.,]0+)?", re.IGNORECASE)
+_DAY_FIRST = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{4}\b")
 
 
-def _numbers(left: Any, right: Any) -> tuple[Any, Any]:
-    with contextlib.suppress(ValueError):
-        return to_decimal(left), to_decimal(right)
-    return left, right
+def _unsigned(value: Any) -> Any:
+    return _CURRENCY_SIGN.sub("", value).strip() if isinstance(value, str) else value
+
+
+def _numbers(value: Any) -> list[Decimal]:
+    try:
+        return readings(_unsigned(value))
+    except ValueError:
+        return []
+
+
+def _verdict(test: Test, left: Any, right: Any) -> bool:
+    """By value if both are numbers, and then the same under every reading of them."""
+    pairs = list(product(_numbers(left), _numbers(right))) or [(left, right)]
+    verdict, *others = {bool(test(*pair)) for pair in pairs}
+    if others:
+        raise ValueError(TWO_READINGS)
+    return verdict
 
 
 def _equal(left: Any, right: Any) -> bool:
     """Two texts are compared as text, since "004417" and "4417" may be two contracts."""
-    if {type(left), type(right)} == {str, bool} and {str(left).lower(), str(right).lower()} <= {
-        "true",
-        "false",
-    }:
-        return holds(left) == holds(right)
-    if isinstance(left, str) != isinstance(right, str):
-        left, right = _numbers(left, right)
     left, right = (None if isinstance(one, Undefined) else one for one in (left, right))
-    return bool(left == right)
+    if isinstance(left, str) == isinstance(right, str):
+        return bool(left == right)
+    if bool in (type(left), type(right)):
+        spelled = {str(left).lower(), str(right).lower()}
+        return spelled <= {"true", "1"} or spelled <= {"false", "0"}
+    return _verdict(operator.eq, left, right)
 
 
 def _within(item: Any, items: Any) -> bool:
@@ -41,7 +57,13 @@ def _within(item: Any, items: Any) -> bool:
 
 
 def _ordering(test: Test) -> Test:
-    return lambda left, right: test(*_numbers(left, right))
+    return lambda left, right: _verdict(test, _orderable(left), _orderable(right))
+
+
+def _orderable(value: Any) -> Any:
+    if isinstance(value, str) and _DAY_FIRST.match(value):
+        raise ValueError("dates have an order only if the year comes first")
+    return value
 
 
 # Under every name that Jinja has for each, as an operator or a test.
@@ -63,7 +85,7 @@ TESTS: dict[str, Test] = {
 
 def holds(value: Any) -> bool:
     """Some APIs send every value as text, and their "false" must not pass for a yes."""
-    return bool(value) and not (isinstance(value, str) and _NO.fullmatch(value))
+    return bool(value) and not (isinstance(value, str) and _NO.fullmatch(_unsigned(value)))
 
 
 def is_null(value: Any) -> bool:
@@ -78,16 +100,32 @@ def compared(left: Any, *rest: Any) -> bool:
 
 def by_value(name: str) -> Callable[..., Any]:
     """The filter `sort`, `min` or `max`, for which "99.00" comes before "100.00"."""
+    positions = ("reverse", "case_sensitive", "attribute")[name != "sort" :]
 
     @pass_environment
     def apply(environment: Environment, items: Any, *arguments: Any, **named: Any) -> Any:
+        named |= dict(zip(positions, arguments, strict=False))
         items, field = list(items), make_attrgetter(environment, named.get("attribute"))
-        if items and not arguments:
-            with contextlib.suppress(ValueError):
-                reverse = name == "max" or bool(named.get("reverse"))
-                ranked = sorted(items, key=lambda item: to_decimal(field(item)), reverse=reverse)
-                return ranked if name == "sort" else ranked[0]
-        original: Any = FILTERS[name]
-        return original(environment, items, *arguments, **named)
+        values = [_numbers(_orderable(field(item))) for item in items]
+        if not items or not all(values):
+            original: Any = FILTERS[name]
+            return original(environment, items, **named)
+        if {len(one) for one in values} == {1, 2}:
+            raise ValueError(TWO_READINGS)
+        reverse = name == "max" or bool(named.get("reverse"))
+        ranks = sorted(range(len(items)), key=values.__getitem__, reverse=reverse)
+        return [items[rank] for rank in ranks] if name == "sort" else items[ranks[0]]
+
+    return apply
+
+
+def by_truth(name: str) -> Callable[..., Any]:
+    """The filter `select`, `reject` or their `attr` forms, which with no test ask `holds`."""
+    original: Any = FILTERS[name]
+
+    @functools.wraps(original)
+    def apply(context: Any, items: Any, *arguments: Any) -> Any:
+        has_test = len(arguments) > name.endswith("attr")
+        return original(context, items, *arguments, *(() if has_test else ("_holds",)))
 
     return apply

@@ -4,8 +4,9 @@ import decimal
 import functools
 import re
 import time
+from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -17,15 +18,17 @@ from bot.definition.document import MAIN_ZONES, Bot
 
 MAX_DIGITS = 100
 EXACT = decimal.Context(prec=3 * MAX_DIGITS, rounding=decimal.ROUND_HALF_UP)
-# Unix times above this are in milliseconds; in seconds it is the year 5138.
-MILLISECONDS_FROM = 10**11
+# Unix times above this are in milliseconds; in seconds it is the year 2286.
+MILLISECONDS_FROM = 10**10
 # Below this it would be before March 1973, and is rather a 0, a day or a YYMMDD.
 SECONDS_FROM = 10**8
+TWO_READINGS = "a number could be read as two; name its decimal mark, as in | decimal(',')"
 DATE_STYLES = ("short", "medium", "long", "full")
 _PLAIN = re.compile(r"[-+]?([0-9]+(\.[0-9]+)?|\.[0-9]+)")
 # Grouped forms that have only one reading. "1,250" has two, so it is not among them.
 _POINT_DECIMAL = re.compile(r"-?[0-9]{1,3}((,[0-9]{3})+\.[0-9]+|(,[0-9]{3}){2,})")
-ONE_POINT_GROUP = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+ONE_POINT_GROUP = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_ONE_COMMA_GROUP = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _COMMA_DECIMAL = re.compile(
     r"-?([0-9]{1,3}((\.[0-9]{3})+,[0-9]+|(\.[0-9]{3}){2,})|[0-9]+,([0-9]{1,2}|[0-9]{4,}))"
 )
@@ -40,6 +43,10 @@ class Place:
 
     def now(self) -> datetime:
         return datetime.fromtimestamp(time.time(), self.zone)
+
+
+# That of the template being rendered.
+current_place: ContextVar[Place | None] = ContextVar("current_place", default=None)
 
 
 def place_of(bot: Bot) -> Place:
@@ -66,21 +73,41 @@ def to_decimal(value: Any) -> Decimal:
     number = Decimal(value)
     if abs(number.adjusted()) > MAX_DIGITS or len(number.as_tuple().digits) > MAX_DIGITS:
         raise ValueError(f"a number has over {MAX_DIGITS} digits")
-    return number
+    return number or number.copy_abs()  # a balance is never -0.00
 
 
-def rounded(value: Any, digits: int = 0) -> Decimal:
-    return to_decimal(value).quantize(Decimal(1).scaleb(-digits), context=EXACT)
+def readings(value: Any) -> list[Decimal]:
+    """An API's "1,250" may be units or thousands, and so may "15.000" where a point groups."""
+    text, place = value.strip() if isinstance(value, str) else "", current_place.get()
+    if _ONE_COMMA_GROUP.fullmatch(text) or (
+        ONE_POINT_GROUP.fullmatch(text)
+        and place
+        and numbers.get_decimal_symbol(place.locale) == ","
+    ):
+        return [Decimal(re.sub("[.,]", mark, text)) for mark in (".", "")]
+    return [to_decimal(value)]
+
+
+def amount_of(value: Any, mark: str | None = None) -> Decimal:
+    """`mark` is the one that the API puts before decimals."""
+    if mark and isinstance(value, str):
+        group = {".": ",", ",": "."}[mark]
+        whole = rf"[-+]?([0-9]+|[1-9][0-9]{{0,2}}([{group} \xa0][0-9]{{3}})+)"
+        if not re.fullmatch(rf"{whole}([{mark}][0-9]+)?", value.strip()):
+            raise ValueError(f"a value is not a number with {mark} before its decimals")
+        return to_decimal(re.sub(rf"[{group}\s]", "", value).replace(mark, "."))
+    first, *others = readings(value)
+    if others:
+        raise ValueError(TWO_READINGS)
+    return first
+
+
+def rounded(value: Any, precision: int = 0) -> Decimal:
+    return to_decimal(amount_of(value).quantize(Decimal(1).scaleb(-precision), context=EXACT))
 
 
 def currency_of(place: Place) -> str | None:
     return next(iter(numbers.get_territory_currencies(place.locale.territory or "")), None)
-
-
-def has_two_readings(place: Place, value: Any) -> bool:
-    """Where a point groups thousands, an API's text "15.000" may be fifteen or fifteen thousand."""
-    is_grouped = isinstance(value, str) and ONE_POINT_GROUP.fullmatch(value.strip())
-    return bool(is_grouped) and numbers.get_decimal_symbol(place.locale) == ","
 
 
 def money(place: Place, value: Any, currency: str | None = None) -> str:
@@ -89,7 +116,7 @@ def money(place: Place, value: Any, currency: str | None = None) -> str:
         raise ValueError("the locale names no country, so money needs a currency")
     if not re.fullmatch("[A-Za-z]{3}", currency):
         raise ValueError("a currency is not a three-letter code")
-    amount, currency = to_decimal(value), currency.upper()
+    amount, currency = amount_of(value), currency.upper()
     # Pesos that are written whole still take both digits of their cents: 85.400,50.
     has_cents = amount != amount.to_integral_value() and not numbers.get_currency_precision(
         currency
@@ -105,7 +132,7 @@ def money(place: Place, value: Any, currency: str | None = None) -> str:
 
 
 def number(place: Place, value: Any, digits: int | None = None) -> str:
-    amount = to_decimal(value) if digits is None else rounded(value, digits)
+    amount = amount_of(value) if digits is None else rounded(value, digits)
     decimals = len(f"{amount:f}".partition(".")[2])
     pattern = "#,##0." + "0" * decimals if decimals else "#,##0"
     with decimal.localcontext(EXACT):
@@ -115,10 +142,11 @@ def number(place: Place, value: Any, digits: int | None = None) -> str:
 def day(place: Place, value: Any, style: str = "long") -> str:
     """`style` is short, medium, long, full or a CLDR pattern such as `d MMM, HH:mm`."""
     moment = _moment(value)
-    # APIs send a bare date as midnight UTC, which in the Americas would be the day before.
+    # APIs send a bare date as midnight in their own zone, which further west is the day before.
     shows_time = style not in DATE_STYLES and re.search("[HhKk]", _fields(style))
-    is_bare_date = not moment.utcoffset() and moment.time() == datetime.min.time()
-    if moment.tzinfo and (shows_time or not is_bare_date):
+    if not moment.tzinfo:
+        moment = moment.replace(tzinfo=place.zone)
+    elif shows_time or moment.time() != datetime.min.time():
         moment = moment.astimezone(place.zone)
     if style in DATE_STYLES:
         return dates.format_date(moment, style, place.locale)
@@ -130,19 +158,23 @@ def _fields(pattern: str) -> str:
 
 
 def is_wrong_style(style: str) -> bool:
-    """In CLDR, DD is the day of the year, YYYY the week's year and mm the minutes."""
+    """In CLDR, DD is the day of the year, YYYY the week's year, mm the minutes and hh 1 to 12."""
     fields = _fields(style)
-    minutes_for_month = "m" in fields and not re.search("[HhKks]", fields)
+    minutes_for_month = "m" in re.sub(r"[HhKk]\W*m+|m+\W*s", "", fields)
+    month_for_minutes = re.search(r"[HhKk]\W?M", fields)
+    no_half_of_day = re.search("[hK]", fields) and not re.search("[aB]", fields)
     strange = re.search(r"%|[^\W\dyMLdEHhKkmsSaBzZvVxXQwT]", fields)
-    return style not in DATE_STYLES and bool(strange or minutes_for_month)
+    return style not in DATE_STYLES and any(
+        (strange, minutes_for_month, month_for_minutes, no_half_of_day)
+    )
 
 
 def _moment(value: Any) -> datetime:
-    if isinstance(value, date):
-        value = value.isoformat()
     text = str(value).strip()
     if re.fullmatch("[0-9]{14}", text):
         text = f"{text[:8]}T{text[8:]}"
+    elif re.fullmatch(r"20\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d", text):
+        raise ValueError("a value could be a date and time, or a Unix time in 1976")
     elif _PLAIN.fullmatch(text) and (size := abs(float(text))) >= SECONDS_FROM:
         return datetime.fromtimestamp(float(text) / (1000 if size > MILLISECONDS_FROM else 1), UTC)
     try:

@@ -1,5 +1,6 @@
 """Holding a value to its parameter, whoever supplied it: the model, a form or a command."""
 
+import contextlib
 import re
 from collections.abc import Mapping
 from datetime import date
@@ -15,6 +16,7 @@ from bot.definition.tools import Parameter
 MAX_VALUE_CHARACTERS = 8192
 MAX_ITEMS = 200
 MAX_DEPTH = 5
+_INNER_COMMA = {"number": r"\d,\d", "integer": r"\b\d{1,3},\d{3}\b"}
 EXPECTED = {
     "string": "must be text",
     "integer": "must be a whole number",
@@ -50,9 +52,17 @@ def typed(parameter: Parameter, value: Any, depth: int = 0) -> Any:
         raise WrongValue(f"must have at most {MAX_VALUE_CHARACTERS} characters")
     if parameter.pattern and not re.fullmatch(parameter.pattern, text):
         raise WrongValue(f"must match {parameter.pattern}")
-    if parameter.enum and not {text, as_text(converted)} & set(parameter.enum):
+    if parameter.enum and not _is_option(parameter, text, converted):
         raise WrongValue(f"must be one of {', '.join(parameter.enum)}")
     return converted
+
+
+def _is_option(parameter: Parameter, text: str, converted: Any) -> bool:
+    if {text, as_text(converted)} & set(parameter.enum):
+        return True
+    with contextlib.suppress(ValueError):  # 1.5 is the option 1.50
+        return parameter.type == "number" and converted in map(to_decimal, parameter.enum)
+    return False
 
 
 def typed_all(parameters: Mapping[str, Parameter], values: Mapping[str, Any]) -> dict[str, Any]:
@@ -63,7 +73,7 @@ def typed_all(parameters: Mapping[str, Parameter], values: Mapping[str, Any]) ->
             reasons[name] = "is not a parameter of this tool"
         elif value is not None and str(value).strip():
             try:
-                _refuse_two_readings(parameters[name], value)
+                refuse_two_readings(parameters[name], value)
                 good[name] = typed(parameters[name], value)
             except WrongValue as error:
                 reasons[name] = str(error)
@@ -72,12 +82,12 @@ def typed_all(parameters: Mapping[str, Parameter], values: Mapping[str, Any]) ->
     return good
 
 
-def _refuse_two_readings(parameter: Parameter, value: Any) -> None:
+def refuse_two_readings(parameter: Parameter, value: Any) -> None:
     """Whoever writes 60.000, or copies it from a customer, most likely does not mean 60."""
     text = str(value).strip()
-    if parameter.type not in ("integer", "number") or text in parameter.enum:
-        return
-    if ONE_POINT_GROUP.fullmatch(text) and (isinstance(value, str) or text.endswith("0")):
+    is_typed = isinstance(value, str) and text not in parameter.enum
+    is_number = parameter.type in ("integer", "number")
+    if is_number and ONE_POINT_GROUP.fullmatch(text) and (is_typed or text.endswith("0")):
         raise WrongValue("could be read as two numbers: drop the point, or add a fourth decimal")
 
 
@@ -89,6 +99,9 @@ def _structure(parameter: Parameter, value: Any, depth: int) -> Any:
         except jsontext.NotJson:
             raise WrongValue(EXPECTED[parameter.type]) from None
     if parameter.type == "list" and isinstance(value, str):
+        inner_comma = _INNER_COMMA.get(parameter.items.type if parameter.items else "")
+        if inner_comma and re.search(inner_comma, value):
+            raise WrongValue("has a comma that may be inside a number: put a space after each")
         value = [item.strip() for item in re.split(r"[,;\n]", value) if item.strip()]
     elif parameter.type == "list" and not isinstance(value, list):
         value = [value]
@@ -99,6 +112,7 @@ def _structure(parameter: Parameter, value: Any, depth: int) -> Any:
 
     def part(label: str, shape: Parameter, item: Any) -> Any:
         try:
+            refuse_two_readings(shape, item)
             return typed(shape, item, depth)
         except WrongValue as error:
             raise WrongValue(f"has {label}, which {error}") from None

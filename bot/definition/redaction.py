@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote
 
 from bot.definition.parameters import MASK
 
@@ -39,14 +39,22 @@ class Redactor:
 
 
 def _forms(value: str) -> list[str]:
+    """Patterns for it and its Base64, however an API escapes them for a URL or for JSON."""
     encoded = base64.b64encode(value.encode()).decode()
-    return list(dict.fromkeys((value, quote(value, safe=""), quote_plus(value), encoded)))
+    return ["".join(map(_spellings, form)) for form in (value, encoded)]
 
 
-def _whole(text: str) -> str:
+def _spellings(character: str) -> str:
+    if (quoted := quote(character, safe="")) == character:
+        return re.escape(character)
+    plain = "[ +]" if character == " " else re.escape(character)
+    return rf"(?:(?i:{quoted})|\\?{plain})"
+
+
+def _whole(pattern: str) -> str:
     """A payment reference often has the customer's or the merchant's number among its digits."""
-    return rf"(?<!\d){text}(?!\d)" if text.isdecimal() else re.escape(text)
+    return rf"(?<!\d){pattern}(?!\d)" if pattern.isdecimal() else pattern
 
 
-def _alone(text: str) -> str:
-    return rf"(?<![\w.,-]){re.escape(text)}(?![\w-]|[.,]\d)"
+def _alone(pattern: str) -> str:
+    return rf"(?<![\w.,-]){pattern}(?![\w-]|[.,]\d)"

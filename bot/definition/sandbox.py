@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 from babel.numbers import is_currency
 from jinja2 import ChainableUndefined, TemplateSyntaxError, Undefined, nodes, pass_context
+from jinja2.filters import make_attrgetter
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
@@ -26,10 +27,9 @@ loops_left: ContextVar[int] = ContextVar("loops_left")
 # These take text, so their input is held to the rules for printing.
 TEXT_FILTERS = {"capitalize", "lower", "replace", "string", "title", "trim", "truncate", "upper"}
 TEXT_FILTERS |= {"e164", "national", "legacy", "base64", "digits"}
-VALUE_FILTERS = {"_text", "date", "decimal", "money", "number", "round"}
-DATA_FILTERS = {"abs", "count", "d", "default", "first", "items", "last", "length", "list", "map"}
-DATA_FILTERS |= {"max", "min", "reject", "rejectattr", "reverse", "select", "selectattr", "sort"}
-DATA_FILTERS |= {"sum", "unique", "groupby", "dictsort"}
+VALUE_FILTERS = {"_text", "abs", "date", "decimal", "money", "number", "round"}
+DATA_FILTERS = {"count", "first", "items", "last", "length", "list", "map", "reverse", "unique"}
+DATA_FILTERS |= {"groupby", "dictsort"}
 METHODS: dict[type, set[str]] = {
     str: {"endswith", "lower", "replace", "split", "startswith", "strip", "title", "upper"},
     dict: {"get", "items", "keys", "values"},
@@ -105,9 +105,8 @@ def _default(value: Any, fallback: Any = "", boolean: bool = False) -> Any:
 def _in_place(format_: Callable[..., str]) -> Callable[..., str]:
     @pass_context
     def apply(context: Context, value: Any, *arguments: Any, **named: Any) -> str:
-        if formats.has_two_readings(context[PLACE], value):
-            raise ValueError("a number could be read as two; put | decimal or | digits first")
-        return format_(context[PLACE], as_text(value), *arguments, **named)
+        value = value if isinstance(value, Decimal) else as_text(value)
+        return format_(context[PLACE], value, *arguments, **named)
 
     return apply
 
@@ -120,15 +119,34 @@ def _on_first_use(module: str, name: str) -> Callable[..., Any]:
     return apply
 
 
-def _unless_omitted(function: Callable[..., Any]) -> Callable[..., Any]:
+def _amount(value: Any, mark: str | None = None) -> Decimal:
+    as_text(value)  # names what is absent
+    return formats.amount_of(value, mark)
+
+
+def _listed(items: Any) -> Any:
+    if items is None or isinstance(items, Undefined):
+        raise ValueError("there is no list to sum; if that means 0, put | default([]) first")
+    return items
+
+
+def _sum(items: Any, attribute: Any = None, start: Any = 0) -> Any:
+    values = map(make_attrgetter(environment, attribute), items)
+    with localcontext(formats.EXACT):
+        return sum(values if isinstance(start, list) else map(_amount, values), start)
+
+
+def _guarded(function: Callable[..., Any], takes_text: bool) -> Callable[..., Any]:
     """A parameter that was not given, or is masked for showing, stays so after a filter."""
     at = int(hasattr(function, "jinja_pass_arg"))
 
     @functools.wraps(function)
     def apply(*arguments: Any, **named: Any) -> Any:
         value = arguments[at]
-        is_kept = isinstance(value, Omitted) or value is MASK
-        return value if is_kept else function(*arguments, **named)
+        if isinstance(value, Omitted) or value is MASK:
+            return value
+        value = as_text(value) if takes_text else value
+        return function(*arguments[:at], value, *arguments[at + 1 :], **named)
 
     return apply
 
@@ -181,7 +199,10 @@ environment.filters = {
     "money": _in_place(formats.money),
     "number": _in_place(formats.number),
     "date": _in_place(formats.day),
-    "decimal": lambda value: formats.to_decimal(as_text(value)),
+    "decimal": _amount,
+    "abs": lambda value: _amount(value).copy_abs(),
+    "sum": _sum,
+    "replace": lambda text, old, new, count=-1: text.replace(as_text(old), as_text(new), count),
     "round": formats.rounded,
     "default": _default,
     "d": _default,
@@ -196,15 +217,25 @@ environment.filters = {
     **{name: _on_first_use("queries", name) for name in ("soql_where", "jql_where")},
     "_text": as_text,
     "_counted": _counted,
+    "_listed": _listed,
     "_method": _method,
     "_holds": lambda value: value and comparing.holds(value) and value,
     "_compared": comparing.compared,
     **{name: comparing.by_value(name) for name in ("sort", "min", "max")},
+    **{name: comparing.by_truth(name) for name in ("select", "reject", "selectattr", "rejectattr")},
 }
 environment.filters |= {
-    name: _unless_omitted(environment.filters[name]) for name in TEXT_FILTERS | VALUE_FILTERS
+    name: _guarded(environment.filters[name], name in TEXT_FILTERS)
+    for name in TEXT_FILTERS | VALUE_FILTERS
 }
-environment.tests.update(comparing.TESTS, none=comparing.is_null, null=comparing.is_null)
+environment.tests.update(
+    comparing.TESTS,
+    none=comparing.is_null,
+    null=comparing.is_null,
+    true=lambda value: comparing.compared(value, "eq", True),
+    false=lambda value: comparing.compared(value, "eq", False),
+    _holds=comparing.holds,
+)
 
 
 def _through(name: str, node: nodes.Node, *arguments: nodes.Node) -> nodes.Filter:
@@ -229,7 +260,8 @@ class Tightener(NodeTransformer):
 
     def visit_Const(self, node: nodes.Const) -> nodes.Node:
         if isinstance(node.value, float):
-            return _through("decimal", nodes.Const(f"{Decimal(repr(node.value)):f}", lineno=1))
+            digits = nodes.Const(f"{Decimal(repr(node.value)):f}", lineno=1)
+            return _through("decimal", digits, nodes.Const("."))
         return node
 
     def visit_Name(self, node: nodes.Name) -> nodes.Node:
@@ -292,12 +324,18 @@ class Tightener(NodeTransformer):
             raise TemplateSyntaxError(f"there is no filter {node.name}; use {known}", node.lineno)
         styles = [*node.args, *(one.value for one in node.kwargs)] if node.name == "date" else []
         if any(formats.is_wrong_style(str(getattr(one, "value", ""))) for one in styles):
-            remedy = "write a date as dd/MM/yyyy HH:mm, with words in quotes: d 'de' MMMM"
+            remedy = "write a date as dd/MM/yyyy HH:mm or h:mm a, with words in quotes: d 'de' MMMM"
             raise TemplateSyntaxError(remedy, node.lineno)
         if node.name == "money" and node.args and _is_no_currency(node.args[0]):
             remedy = "give money a currency's code in quotes, as in money('COP')"
             raise TemplateSyntaxError(remedy, node.lineno)
+        if node.name == "money" and getattr(node.node, "name", "") == "digits":
+            remedy = "digits drops an amount's sign and cents; use decimal(',') or decimal('.')"
+            raise TemplateSyntaxError(remedy, node.lineno)
         self.generic_visit(node)
-        if node.name in TEXT_FILTERS and node.node:
-            node.node = _through("_text", node.node)
+        if node.name == "sum":  # or a misspelt list would come to a debt of 0
+            first = node
+            while isinstance(first.node, nodes.Filter) and first.node.name not in ("default", "d"):
+                first = first.node
+            first.node = first.node and _through("_listed", first.node)
         return node

@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 from jinja2 import Undefined, nodes
 
+from bot.definition.formats import current_place
 from bot.definition.sandbox import (
     MAX_LOOPS,
     PLACE,
@@ -55,6 +56,7 @@ class Template:
         if self._tree is None:
             return [self.source]
         loops_left.set(MAX_LOOPS)
+        current_place.set(scope.get(PLACE))
         try:
             compiled = self._compiled
             return list(compiled.root_render_func(compiled.new_context(scope, shared=True)))  # type: ignore[arg-type]
@@ -133,7 +135,7 @@ def as_data(value: Any) -> Any:
         except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
             raise _failure(error) from None
     text = printed(value)
-    return value if isinstance(value, Decimal) else text
+    return Decimal(text) if isinstance(value, Decimal) else text  # 200, never 2E+2
 
 
 def templates_in(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[Any, str]]:

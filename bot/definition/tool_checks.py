@@ -11,7 +11,7 @@ from bot.definition.builtin_checks import builtin_mistakes
 from bot.definition.document import Definition
 from bot.definition.fields import placeholder
 from bot.definition.mistakes import Mistake, Path
-from bot.definition.parameters import WrongValue, typed
+from bot.definition.parameters import WrongValue, refuse_two_readings, typed
 from bot.definition.steps import prerequisites, request_of
 from bot.definition.template_checks import check_template
 from bot.definition.templates import DOT_PATH, expression, templates_in
@@ -110,6 +110,7 @@ class ToolChecker:
                     yield Mistake(("parameters", name), remedy)
             for index, option in enumerate(parameter.enum):
                 try:
+                    refuse_two_readings(parameter, option)
                     typed(parameter, option)
                 except WrongValue as error:
                     yield Mistake(("parameters", name, "enum", index), f"This option {error}.")

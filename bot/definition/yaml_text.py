@@ -22,6 +22,10 @@ _QUOTE_IT = 'Put quotes around a value that starts with a placeholder: "{{name}}
 # What follows an unquoted text, as in `Pedido #{{id}}` or `Calle 5 # 12-30`.
 _CUT_OFF = re.compile(r" # ?[0-9{]")
 _KEEP_IT = "YAML drops all from the # on. Put the text in quotes, or two spaces before a comment."
+# Between braces or brackets, as in `{ask: Hola, dime}` or `[1,000, 2,000]`.
+_NO_COLON, _THOUSANDS = re.compile(r"\s*[,}]"), re.compile(r",0[0-9]{2}\b")
+_COMMA = "YAML ends this value at the comma. Put text in quotes, and no comma in a number."
+_NO_TAGS = "Tags such as !env are not read. Put text in quotes, and a secret as {{NAME}}."
 
 
 class _Chunks(io.StringIO):
@@ -64,19 +68,27 @@ class Document:
             return [self._read(item, (*path, index)) for index, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
             return self._mapping(node, path)
+        if self._text.startswith("!", node.start_mark.index):
+            raise _refusal(node, path, _NO_TAGS)
         if getattr(node, "style", None):
             return node.value
         value = _plain(node.value)
         if isinstance(value, str) and _CUT_OFF.match(self._text, node.end_mark.index):
             raise _refusal(node, path, _KEEP_IT)
+        if isinstance(value, int) and _THOUSANDS.match(self._text, node.end_mark.index):
+            raise _refusal(node, path, _COMMA)
         return value
 
     def _mapping(self, node: MappingNode, path: Path) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
+        after_plain = False
         for key, value in node.value:
             if not isinstance(key, ScalarNode):
                 raise _refusal(key, path, _QUOTE_IT)
+            if after_plain and _NO_COLON.match(self._text, key.end_mark.index):
+                raise _refusal(key, (*path, next(reversed(own), "")), _COMMA)
+            after_plain = isinstance(value, ScalarNode) and bool(value.value) and not value.style
             if key.value == "<<" and not key.style:
                 for source in value.value if isinstance(value, SequenceNode) else [value]:
                     if not isinstance(source, MappingNode):

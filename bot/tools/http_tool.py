@@ -8,7 +8,7 @@ from bot import jsontext
 from bot.definition.auth import Auth
 from bot.definition.comparing import holds
 from bot.definition.redaction import Redactor
-from bot.definition.sandbox import as_text
+from bot.definition.sandbox import PLACE, as_text
 from bot.definition.steps import Step
 from bot.definition.templates import TemplateError, evaluate, printed, template
 from bot.definition.tools import HttpRequest
@@ -84,7 +84,7 @@ class Exchange:
     def answer(self, run: Run, request: Request) -> Answer | Failed:
         caller, step = self._caller, self._step
         assert step.request
-        known = {}
+        known: dict[str, Any] = {PLACE: caller.place}
         if "input." in (step.tool.response_path or ""):
             known["input"] = request_scope(caller, run, step, masked=True)["input"]
         try:

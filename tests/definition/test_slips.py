@@ -25,6 +25,15 @@ def document(fields):
         ("reply: \"{{due | date('dd/mm/yyyy')}}\"", "dd/MM/yyyy"),
         ("reply: \"{{due | date(style='%d/%m/%Y')}}\"", "dd/MM/yyyy"),
         ("reply: \"{{due | date('d de MMMM')}}\"", "'de'"),
+        ("reply: \"{{due | date('dd/mm/yyyy HH:mm')}}\"", "dd/MM/yyyy"),
+        ("reply: \"{{due | date('HH:MM')}}\"", "HH:mm"),
+        ("reply: \"{{due | date('hh:mm')}}\"", "h:mm a"),
+        ("reply: '{{amount | digits | money}}'", "sign and cents"),
+        ("parameters: {a: {type: number, enum: [50.000]}}", "two numbers"),
+        ("parameters: {a: {type: integer, enum: [1,000, 2]}}", "at the comma"),
+        ("parameters: {a: {ask: Dime tu nombre, por favor}}", "at the comma"),
+        ("auto_parameters: {amount: 1,250}", "at the comma"),
+        ("auto_parameters: {key: !env TOKEN}", "!env"),
         ('reply: "{% if due is empty %}x{% endif %}"', "there is no test empty"),
         ('requires: buscar-cliente, reply: "{{buscar-cliente.name}}"', "buscar_cliente"),
         ("parameters: {order-id: {}}, reply: \"{{input['order-id']}}\"", "order_id"),
@@ -45,7 +54,9 @@ def test_a_slip_is_refused_with_its_remedy(fields, remedy):
     assert remedy in mistake
 
 
-@pytest.mark.parametrize("style", ["long", "d MMM, HH:mm", "EEEE d 'de' MMMM", "h:mm a"])
+@pytest.mark.parametrize(
+    "style", ["long", "d MMM, HH:mm", "EEEE d 'de' MMMM", "h:mm a", "H'h'mm", "d/M/y HH:mm:ss"]
+)
 def test_a_sound_date_pattern_is_accepted(style):
     source = f"reply: '{{{{due | date(\"{style.replace(chr(39), chr(39) * 2)}\")}}}}'"
     assert style in from_yaml(document(source))[1].tools["saldo"].reply[0].text
@@ -73,9 +84,23 @@ def test_text_that_may_be_thousands_is_not_shown_as_units():
         scope = {"amount": amount, PLACE_KEY: formats.place_of(Bot(locale="es_CL"))}
         return template(source).words(scope)
 
-    with pytest.raises(TemplateError, match="read as two"):
-        shown("{{amount | money}}", "15.000")
-    assert shown("{{amount | digits | money}}", "15.000") == "$15.000"
+    for use in (
+        "amount | money",
+        "amount | round",
+        "amount | decimal",
+        "amount > 100",
+        "amount == 15",
+        "[amount, 900] | max",
+        "[amount] | sum",
+    ):
+        with pytest.raises(TemplateError, match="read as two"):
+            shown("{{" + use + "}}", "15.000")
+    assert shown("{{amount | decimal(',') | abs | money}}", "-15.000,50") == "$15.000,50"
+    assert (
+        shown("{{amount | decimal(',')}} {{amount | decimal('.') + 1.125}}", "-15.000")
+        == "-15000 -13.875"
+    )
+    assert shown("{{amount > 0}}", "15.000") == "sí"
     assert shown("{{amount | money}}", "15000.000") == "$15.000"
     assert shown("{{amount | money}}", Decimal("15.000")) == "$15"
 

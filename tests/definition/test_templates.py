@@ -31,6 +31,22 @@ def words(source, locale="es_MX", **scope):
         ("{{x | date('d/M')}} {{x | date('d/M H')}}", "2027-01-15T00:00:00Z", "15/1 14/1 18"),
         ("{{not x}} {{x == false}} {{x and 1}} {{x or 'b'}}{{'!' if x}}", "False", "sí sí no b"),
         ("{% if x %}debes{% elif not x %}nada{% endif %}", "0.00", "nada"),
+        (
+            "{{x | select | join}} {{x | reject | list | length}}",
+            ["false", "0", "0,00", "$0.00", "1"],
+            "1 4",
+        ),
+        ("{{x | selectattr('paid') | list | length}}", [{"paid": "0"}, {"paid": "1"}, {}], "1"),
+        ("{{x is false}} {{x == false}} {{x == true}}", "0", "sí sí no"),
+        ("{{x == 0}} {{x > 0}}", "$0.00", "sí no"),
+        ("{{x | sum(attribute='a')}}", [{"a": "1,250.10"}, {"a": 2}], "1252.10"),
+        ("{{x | default([]) | sum}}", None, "0"),
+        ("{{x | sort(true) | join(' ')}}", ["99", "100"], "100 99"),
+        ("{{x | money}} {{(x - 0.001) | number(2)}}", Decimal("-0.00"), "$0.00 0.00"),
+        ("{{x | decimal('.')}}", "1,250", "1250"),
+        ("{{x | date('d/M')}}", "2027-01-15T00:00:00-05:00", "15/1"),
+        ("{{x | date('HH:mmXXX')}}", "2027-01-15T17:30:00", "17:30-06:00"),
+        ("{{x | date('y')}}", 86400000000, "1972"),
         ("{{x.items}}", {"items": 3}, "3"),
         ("{% for k, v in x.items() %}{{loop.index}}{{k}}{{v}}{% endfor %}", {"a": 2}, "1a2"),
         ("{% if x.a.b %}sí{% else %}no{% endif %}{{'!' if x.a}}", {}, "no"),
@@ -59,6 +75,8 @@ def test_it_prints(source, value, expected):
         "{{'a' ~ x}}",
         "{{[x] | join}}",
         "{{x | money}}",
+        "{{[x] | map('upper') | join}}",
+        "{{'a' | replace('a', x)}}",
     ],
 )
 def test_nobody_reads_none_or_json(source, value):
@@ -89,3 +107,30 @@ def test_the_sandbox_refuses(source):
 def test_money_keeps_every_digit(amount, locale):
     shown = words("{{x | money('USD')}}", locale, x=amount)
     assert "".join(filter(str.isdigit, shown)) == f"{amount:f}".replace(".", "")
+
+
+@pytest.mark.parametrize(
+    ("source", "value"),
+    [
+        ("{{x | max}}", ["1,250", "900"]),
+        ("{{x == 1250}}", "1,250"),
+        ("{{x.invoces | map(attribute='due') | sum}}", {"invoices": [{"due": 5}]}),
+        ("{{x | sort | last}}", ["02/01/2027", "31/12/2026"]),
+        ("{{x > '31/12/2026'}}", "02/01/2027"),
+        ("{{x | decimal(',')}}", "1250.50"),
+        ("{{x | date}}", "202701151030"),
+    ],
+)
+def test_what_could_be_taken_wrongly_fails(source, value):
+    with pytest.raises(TemplateError):
+        words(source, x=value)
+
+
+@given(st.decimals(-(10**9), 10**9, places=3), st.sampled_from([".,", ",."]))
+def test_with_its_mark_named_any_amount_is_read(amount, marks):
+    written = f"{amount:,f}".translate(str.maketrans(".,", marks))
+    assert Decimal(words("{{x | decimal(mark)}}", "es_CL", x=written, mark=marks[0])) == amount
+
+
+def test_a_quotient_is_sent_without_an_exponent():
+    assert str(template("{{x / 0.5}}").value({"x": 100})) == "200"
