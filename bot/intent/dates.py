@@ -7,23 +7,32 @@ from typing import Any
 from babel import dates
 
 from bot.definition.formats import Place
-from bot.intent.wording import NEGATIONS, plain
+from bot.intent.commands import without_courtesies
+from bot.intent.wording import EXCLUSIONS, plain
 
-_NUMERIC_DATE = re.compile(r"\b(\d{1,4})[/.-](\d{1,2})(?:[/.-](\d{1,4}))?\b")
+_YEAR = r",? (?:del? |of )?(?:a[nñ]o )?((?:19|20)\d\d)\b(?! (?:pesos|reais|soles|dol|hr?s?\b))"
+_NUMERIC_DATE = re.compile(rf"\b(\d{{1,4}})[/.-](\d{{1,2}})(?:[/.-](\d{{1,4}})|{_YEAR})?\b", re.I)
 _DAYS_AHEAD = {
     2: ("pasado manana", "depois de amanha", "day after tomorrow"),
-    -2: ("anteayer", "antier", "antes de ayer", "anteontem", "day before yesterday"),
+    -2: ("anteayer", "antier", "ante ayer", "antes de ayer", "anteontem", "day before yesterday"),
     1: ("manana", "amanha", "tomorrow"),
     -1: ("ayer", "ontem", "yesterday"),
     0: ("hoy", "hoje", "today"),
 }
 _FIRST = re.compile(r"\b(primei?ro|1e?ro)(?= de )")
-_MORNING = re.compile(r"\b(la|esta) manana\b")
+_NO_DAY = re.compile(r"\b((la|esta) manana|buenos dias|segunda via|(de )?este ano)\b")
 _IN_DAYS = re.compile(r" (?:en|em|in|dentro de|daqui a) (\d{1,3}) (?:dias?|days?) ")
 # These move a day in ways that are not read here: "el lunes de la otra semana", "de hoy en ocho".
 _SHIFTED = re.compile(
     r"\b(ou?tr[oa]|semanas?|mes(es)?|anos?|weeks?|months?|years?|dias|days|"
-    r"en (ocho|quince|8|15)|(antes|despues|depois) d\w+ (?!ayer|amanha|las?|as)\w+)\b"
+    r"en (ocho|quince|8|15)|(antes|despues|depois) d\w+ (?!ayer|amanha|las?|as)\w+|"
+    r"hace|manana pasado|(before|after) (?!tomorrow|yesterday|\d+ ?[ap]m|\d+ \d\d)\w+|can t)\b"
+    r"(?<!\bano(?= \d{4}))"
+)
+_RANGE = r"\b\d\d? (al?|o|ou|y|e|or|to|and|hasta)( el)? \d\d? (de )?({months})\b"
+_DAY_IN_WORDS = (
+    r"\b({weekdays}|feira) (dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|"
+    r"(on|do|tre|cator|quin)[cz]e|(dieci|veint|treint|vinte|trinta)\w*)\b"
 )
 _DAY_OF_MONTH = (
     r"\b(?:el|dia|the|feira|{weekdays}) (\d{{1,2}})(?:st|nd|rd|th|o)?\b"
@@ -32,17 +41,24 @@ _DAY_OF_MONTH = (
 
 
 def dates_in(text: str, place: Place) -> list[date]:
-    today, words = place.now().date(), _FIRST.sub("1", f" {_MORNING.sub('', plain(text))} ")
+    today, names = place.now().date(), _names(dates.get_day_names, place)
+    words = _FIRST.sub("1", f" {_NO_DAY.sub('', without_courtesies(plain(text))).strip()} ")
     # In Portuguese "no" is "on the".
-    if NEGATIONS.intersection(words.split()) - ({"no"} if place.locale.language == "pt" else set()):
+    if EXCLUSIONS.intersection(words.split()) - (
+        {"no"} if place.locale.language == "pt" else set()
+    ):
         return []
-    names = _names(dates.get_day_names, place)
+    if days := _IN_DAYS.fullmatch(words):
+        return [today + timedelta(int(days[1]))]
+    months = month_names(place)
+    if _SHIFTED.search(words) or re.search(_RANGE.format(months=months), words):
+        return []
     weekdays = [number for number, name in names.items() if f" {name} " in words]
     found = _written(text, words, today, place)
     if found is None:
-        if days := _IN_DAYS.fullmatch(words):
-            return [today + timedelta(int(days[1]))]
-        if _SHIFTED.search(words):
+        # As in "el primer lunes de marzo" or "el lunes quince".
+        in_words = _DAY_IN_WORDS.format(weekdays="|".join(names.values()))
+        if re.search(rf"\b(de|of|in) ({months})\b|{in_words}", words):
             return []
         if not (day := re.search(_DAY_OF_MONTH.format(weekdays="|".join(names.values())), words)):
             return _relative(words, today) + _on_weekdays(weekdays, words, today)
@@ -51,6 +67,11 @@ def dates_in(text: str, place: Place) -> list[date]:
     # "lunes 5" when the 5th is a Tuesday may be either.
     agreeing = [one for one in found if one.weekday() in weekdays]
     return agreeing or (found and found + _on_weekdays(weekdays, words, today))
+
+
+def month_names(place: Place) -> str:
+    """As a pattern for plain words."""
+    return "|".join(_names(dates.get_month_names, place).values())
 
 
 def _written(text: str, words: str, today: date, place: Place) -> list[date] | None:
@@ -62,15 +83,15 @@ def _written(text: str, words: str, today: date, place: Place) -> list[date] | N
         if match[3] or "/" in match[0] or match[0] == text.strip()
     ]
     for number, names in _names(dates.get_month_names, place).items():
-        for day, year, short_year, day_after, year_after in re.findall(
+        for day, year, short, day_after, *year_after in re.findall(
             rf"\b(\d{{1,2}})(?:st|nd|rd|th|o)? (?:de |of )?(?:{names})\b"
-            rf"(?: (?:del? )?(?:(\d{{4}})\b|(\d\d) $))?|"
-            rf"\b(?:{names}) (\d{{1,2}})(?:st|nd|rd|th)?\b(?: (\d{{4}}))?",
+            rf"(?:{_YEAR}| (?:del? )?(\d\d) $)?|"
+            rf"\b(?:{names}) (\d{{1,2}})(?:st|nd|rd|th)?\b"
+            rf"(?:{_YEAR}| (?:del? )?(\d\d) $)?",
             words,
         ):
-            found.append(
-                _days(year or short_year or year_after, number, int(day or day_after), today)
-            )
+            year = year or short or "".join(year_after)
+            found.append(_days(year, number, int(day or day_after), today))
     if not found:
         return None
     return [day for days in found for day in days] if all(found) else []
@@ -101,11 +122,12 @@ def _names(names_of: Any, place: Place) -> dict[int, str]:
     wide, short = (names_of(width, locale=place.locale) for width in ("wide", "abbreviated"))
     if names_of is dates.get_day_names:
         return {number: plain(name).split()[0] for number, name in wide.items()}
-    return {number: f"{plain(name)}|{plain(short[number])}" for number, name in wide.items()}
+    months = {number: f"{plain(name)}|{plain(short[number])}" for number, name in wide.items()}
+    return months | {9: f"{months[9]}|setiembre|sept?"}
 
 
 def _numeric(match: re.Match[str], today: date, place: Place) -> list[date]:
-    first, second, third = match.groups()
+    first, second, third = match[1], match[2], match[3] or match[4]
     if third and len(first) < 4 and len(third) not in (2, 4):
         return []
     if len(first) == 4:

@@ -1,32 +1,48 @@
 """The model's own text is sent only if its figures and links come from somewhere."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from typing import Any
 
+from bot import jsontext
 from bot.intent.wording import conventions, plain
 
 _LINK = re.compile(
     r"(?i:https?://|www\.)[^\s<>\"'\])]+|"
-    r"(?<![\w.+-])(?:[\w.+-]+@)?(?:[A-Za-z0-9-]+\.)+(?:[a-z]{2,24}|(?i:com|net|org|mx|br|co|ly))\b"
+    r"(?<![\w.+-])(?:[\w.+-]+@)?(?:(?:[^\W_]|-)+\.)+"
+    r"(?:[a-z]{2,24}|(?i:com|net|org|app|info|io|mx|br|co|ar|cl|pe|ly))\b"
     r"(?:/[^\s<>\"'\])]*)?"
 )
 _FIGURE = re.compile(r"(?<![^\W_])(?:[^\W_]|(?<=\d)[.,](?=\d)|(?<=[^\W_])-(?=[^\W_]))+")
 _NUMBER = re.compile(r"[0-9]+([.,][0-9]+)*")
 _LIST_MARK = re.compile(r"^\s*\d{1,2}[.)] ", re.MULTILINE)
 _CURRENCY = r"pesos?|d[oó]lares|dollars?|reais|soles|euros?|mxn|usd|cop|ars|brl|clp|pen|eur"
+_MONEY = (
+    rf"\b({_CURRENCY}|debes?|deves?|owe|saldo|total|adeudo|deuda|d[ií]vida|monto|importe|valor|"
+    r"cuesta|custa|costs?|precio|pre[cç]o|price|balance|descuento|desconto|discount|"
+    r"pagar[aá]?s?|pay|debo|devo|cobr\w+|cargo|re(embols|fund)\w*)\b"
+)
 _MONEY_BEFORE = re.compile(
-    rf"([$€£]|s/\.?|\b({_CURRENCY}|debes?|deves?|owe|saldo|total|adeudo|monto|valor|cuesta|custa|"
-    r"costs?|precio|pre[cç]o|price|balance|descuento|desconto|discount|pagar[aá]?s?|pay)\b"
-    r"(\W+(es|de|é|is|of|solo|only))*)[\s:*_]*$",
+    rf"([$€£₡₲]|s/\.?|{_MONEY}(\W+(es|de|é|is|of|solo|only))*)[\s:*_]*$", re.IGNORECASE
+)
+# In "tu saldo pendiente asciende a 5000", but not in "el saldo del contrato 4417".
+_MONEY_NEARBY = re.compile(
+    rf"{_MONEY}((?!contra|c(ue|o)nta|account|folio|pedido|order|n[uú]m|ref|c[oó]d|fa[ct]+ura|"
+    r"invoice|ticket|plan|tel|l[ií]nea|#)[^\d.,;!?\n])*$",
     re.IGNORECASE,
 )
 _MONEY_AFTER = re.compile(rf"[\s*_]*([%$€£]|({_CURRENCY}|mil)\b)", re.IGNORECASE)
-_SCALE = re.compile(r" (mil|thousand|mill[oó]n(?:es)?|milh(?:ão|ões)|million)\b", re.IGNORECASE)
+_SCALE = re.compile(r" (?:(mil|thousand|k)|mill[oó]n(?:es)?|milh(?:ão|ões)|million)\b", re.I)
 _IN_WORDS = re.compile(
-    r"\b(\w*cient[oa]s|\w*(?:cent|zent|hent|nient)os|cien|cem|mil|millones|veinte|\w+(?:e|i)nta|"
-    r"diez|quince|hundred|thousand|ten|\w+ty) (?:de )?(?:pesos|dolares|dollars|reais|soles|euros)\b"
+    r"\b(\w*cient[oa]s|\w*(?:cent|zent|hent|nient)os|cien|cem|mil|mill\w+|milh\w+|\w+(?:e|i)nta|"
+    r"(?:dieci|veint)\w+|(?:on|do|tre|cator|quin)[cz]e|dos|tres|[cq]uatro|cinco|seis|si?ete|ocho|"
+    r"oito|nueve|nove|di?ez|hundred|thousand|two|three|four|five|six|seven|eight|nine|\w*tee?n|"
+    r"\w+ty) (?:de )?(?:pesos|dolares|dollars|reais|soles|euros)\b"
 )
+# "9300 0012 3456" is one reference, whose groups may be neither dropped nor moved.
+_INSIDE_A_FIGURE = re.compile(r"(?<=\d)([ \xa0\u202f'](?=\d{3})|\*+(?=\d))")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d[\dT:.Z-]*")
 
 
 def ungrounded(text: str, trusted: Iterable[str], said: Iterable[str]) -> list[str]:
@@ -34,31 +50,53 @@ def ungrounded(text: str, trusted: Iterable[str], said: Iterable[str]) -> list[s
 
     Amounts and links must be in `trusted` (instructions and results); codes may also be in `said`.
     """
-    trusted_text = "\n".join(trusted)
+    values = [value for source in trusted for value in _values_in(source)]
+    trusted_text = "\n".join(value for value in values if isinstance(value, str))
     links = set(_links(trusted_text))
-    amounts = _meanings(trusted_text)
-    codes = amounts | _meanings("\n".join(said))
+    # A date's parts are no amounts, and the JSON number 12.500 is no thousands.
+    amounts = _meanings(_ISO_DATE.sub(" ", trusted_text))
+    amounts.update(
+        one for value in values if isinstance(value, Decimal) for one in (value, str(value))
+    )
+    codes = amounts | _meanings("\n".join([trusted_text, *said]))
     loose = [link for link in _LINK.findall(text) if _link_key(link) not in links]
-    rest = _LIST_MARK.sub("", _LINK.sub(" ", text))
+    rest = _INSIDE_A_FIGURE.sub("", _LIST_MARK.sub("", _LINK.sub(" ", text)))
     for figure in _FIGURE.finditer(rest):
-        token = figure[0]
+        token, before = figure[0], rest[max(0, figure.start() - 50) : figure.start()]
         if not re.search(r"\d", token):
             continue
         is_amount = (
-            _MONEY_BEFORE.search(rest[max(0, figure.start() - 30) : figure.start()])
+            _MONEY_BEFORE.search(before)
             or _MONEY_AFTER.match(rest, figure.end())
             or re.fullmatch(r"[\d.,]+[.,]\d+", token)
+            or (re.fullmatch(r"(?!20[23]\d$)[1-9]\d{2,}", token) and _MONEY_NEARBY.search(before))
         )
         meant = _readings(token, bool(is_amount))
         # A reader takes "1,250" for thousands, whatever else it could be.
-        if values := [one for one in meant if isinstance(one, Decimal)]:
+        if numbers := [one for one in meant if isinstance(one, Decimal)]:
             scale = _SCALE.match(rest, figure.end())
-            factor = 1 if not scale else 1000 if scale[1].lower() in ("mil", "thousand") else 10**6
-            meant = {max(values) * factor, f"{token} {scale[1]}".casefold() if scale else token}
+            factor = 1 if not scale else 1000 if scale[1] else 10**6
+            meant = {max(numbers) * factor, (token + scale[0]).casefold() if scale else token}
         if (amounts if is_amount else codes).isdisjoint(meant):
             loose.append(token)
     spelled = plain(trusted_text)
     return loose + [one[0] for one in _IN_WORDS.finditer(plain(rest)) if one[0] not in spelled]
+
+
+def _values_in(source: str) -> list[str | Decimal]:
+    """Read as text, the JSON list [100,250] would vouch for $100,250."""
+    try:
+        return list(_leaves(jsontext.loads(source))) if source.startswith(("{", "[")) else [source]
+    except (jsontext.NotJson, RecursionError):
+        return [source]
+
+
+def _leaves(data: Any) -> Iterator[str | Decimal]:
+    if isinstance(data, dict | list):
+        for item in [*data, *data.values()] if isinstance(data, dict) else data:
+            yield from _leaves(item)
+    else:
+        yield data.copy_abs() if isinstance(data, Decimal) else str(data)
 
 
 def _links(text: str) -> list[str]:
@@ -73,10 +111,12 @@ def _link_key(link: str) -> str:
 
 def _meanings(text: str) -> set[str | Decimal]:
     found: set[str | Decimal] = set()
+    if (joined := _INSIDE_A_FIGURE.sub("", text)) != text:
+        text += "\n" + joined
     for figure in _FIGURE.finditer(text):
         if re.search(r"\d", token := figure[0]):
             if scale := _SCALE.match(text, figure.end()):
-                found.add(f"{token} {scale[1]}".casefold())
+                found.add((token + scale[0]).casefold())
             # A date's or a time's parts may be quoted apart: 2027-01-05 is "5 de enero".
             is_date = re.match(r"\d{4}-\d\d-\d\d", token)
             parts = (

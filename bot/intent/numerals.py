@@ -21,22 +21,33 @@ _MORE_IN_WORDS = re.compile(
     rf"\b({_THOUSAND}|{_MILLION}|m|mm|cien|cem|ciento|cento|hundred|\w*(cient|nient|zent|cent|hent)"
     r"[oa]s|\w+(enta|inta)|\w+ty|veinte|vinte|medi[oa]|mei[oa]|half|centavos?|cents?|centimos?|"
     r"mill(?!as?\b)\w*|melon(es)?|y pico|lucas?|palos?|"
-    r"docenas?|duzias?|dozen|menos|minus)\b"
+    r"[bt][ri]*ll?(on(es)?|ao|oes|ion)|grand|gambas?|quinas?|ctvo?s|cts|mitad|metade|"
+    r"(doble|dobro|triple|cuarto|tercio) de|docenas?|duzias?|dozen|menos|minus|"
+    r"dos|dois|duas|tres|cuatro|quatro|cinco|seis|siete|sete|ocho|oito|nueve|nove|diez|dez|"
+    r"(on|do|tre|cator|quin)[cz]e|(dieci|veinti|deze|dezoi)\w+|"
+    r"two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen)\b|¢"
 )
+# "No 500" and "más de 500" name an amount other than that.
+_ANOTHER = re.compile(
+    r"\b(no|nao|not|sin|sem|mas de|mais de|more than|over)( l?[oa]s)? \$? ?\d|\d [mb]i( de |\W*$)"
+)
+_MINUS = re.compile(r"(?<![\w.,])[-−–](?:r?\$ ?)?(?=\d)")
 _COUNTING = (
     "cero zero|uno una un um uma one|dos dois duas two|tres three|cuatro quatro four|cinco five|"
     "seis six|siete sete seven|ocho oito eight|nueve nove nine|diez dez ten|once onze eleven|"
     "doce doze twelve"
 )
 _SMALL = {word: value for value, words in enumerate(_COUNTING.split("|")) for word in words.split()}
-_GOES_ON = rf" +(y |e |and )?([0-9]|({'|'.join(_SMALL)}|quince|quinze)\b)"
+_GOES_ON = r" +(y |e |and )?([0-9]|(un[oa]?|uma?|one)\b)"
 
 
 def numbers_in(text: str, place: Place) -> list[Decimal]:
     if (small := _SMALL.get(without_courtesies(plain(text)))) is not None:
         return [Decimal(small)]
-    text = folded(re.sub("[’´`]", "'", text))
-    if _MORE_IN_WORDS.search(_NUMERAL.sub(" ", text)):
+    if any(one.isnumeric() and not one.isdecimal() for one in text):  # or 5² would fold to 52
+        return []
+    text = _MINUS.sub("-", folded(re.sub("[’´`]", "'", text)))
+    if _MORE_IN_WORDS.search(_NUMERAL.sub(" ", text)) or _ANOTHER.search(text):
         return []
     values = []
     for numeral in _NUMERAL.finditer(text):

@@ -8,12 +8,30 @@ from bot.definition.formats import Place
 from bot.definition.parameters import WrongValue, typed
 from bot.definition.tools import Parameter
 from bot.intent.commands import command_in, without_courtesies
-from bot.intent.dates import dates_in
+from bot.intent.dates import dates_in, month_names
 from bot.intent.numerals import numbers_in
-from bot.intent.wording import NEGATIONS, plain
+from bot.intent.wording import EXCLUSIONS, folded, plain
 
 MAX_VALUES = 10
-_DENIAL = re.compile(r"\b(no|nao|not|isn t) (es|son|era|sera|seria|e|sao|quiero|quero)\b|\bnot \d")
+_DENIAL = re.compile(
+    r"\b(no|nao|not|isn t) (es|son|era|sera|seria|e|sao|quiero|quero)\b|\bnot \d|\d (no|nao)$"
+)
+# A figure that the words around it give to something else, unless the parameter is that thing.
+_LABELLED = re.compile(
+    r"\b(contrato|contract|cuenta|conta|account|factura|fatura|invoice|recibo|pedido|order|folio|"
+    r"cliente|plan|plano|tarjeta|cartao|card|telefono|telefone|linea|referencia|ticket|dni|cedula)"
+    r"(?: (?:es|el|numero|nro|no|n)\.?)* #?\d[\d-]*|"
+    r"\b\d+ (mes|month|dia|day|semana|week|ano|year|hora|cuota|parcela|recibo|factura|mega)"
+    r"e?s?\b(?! de )"
+)
+_DAY_OR_HOUR = (
+    r"\b(el|del|al|dia|las|as|the) [0-3]?\d([:.]\d\d)?\b(?![.,/-]?\d| mil| \d)|"
+    r"\b\d\d?/\d\d?(/\d+)?\b|\b\d\d? (de )?({months})\b( del? \d+)?|"
+    r"\b({months}) (del? )?\d\d?\b(?![.,]\d)"
+)
+_PERCENT = re.compile("%|por ?c[ie]+nt|percent")
+# As in the flat "12 A" or the locker "E 44", where it is no article.
+_LETTER_OF_IT = re.compile(r"\b[AEO] \S*\d|\d [aeoAEO]$")
 _IDENTIFIER = frozenset("numero number codigo code folio id".split())
 # Words that may stand around an identifier in an answer such as "mi contrato es el 004417".
 _FILLERS = frozenset(
@@ -38,7 +56,8 @@ def readings(name: str, parameter: Parameter, text: str, place: Place) -> list[A
         case "date":
             candidates = dates_in(text, place)
         case "integer" | "number":
-            candidates = numbers_in(text, place)
+            is_share = "%" in text and not _PERCENT.search(_about(name, parameter))
+            candidates = [] if is_share else numbers_in(text, place)
         case _:
             candidates = _strings(name, parameter, text.strip())
     return _valid(parameter, candidates)
@@ -50,12 +69,13 @@ def spotted(name: str, parameter: Parameter, text: str, place: Place) -> list[An
         return _valid(parameter, _options(parameter, text))
     if parameter.type == "boolean" or is_free_text(parameter):
         return []
-    values = readings(name, parameter, text, place)
-    if values and parameter.type in ("integer", "number"):
-        # In "quiero pagar el 15 de enero", 15 is no amount.
-        days = set(dates_in(text, place)) - set(dates_in(re.sub(r"\d", "", text), place))
-        values = [value for value in values if all(value != day.day for day in days)]
-    return values
+    if parameter.type in ("integer", "number") and re.search(r"\d", text):
+        # In "pagar 2 meses del contrato 4417 el 15 de enero" there is no amount.
+        about = _about(name, parameter)
+        text = "".join(one if one.isnumeric() else folded(one) for one in text)
+        text = _LABELLED.sub(lambda one: one[0] if (one[1] or one[2]) in about else ";", text)
+        text = re.sub(_DAY_OR_HOUR.format(months=month_names(place)), ";", text)
+    return readings(name, parameter, text, place)
 
 
 def is_free_text(parameter: Parameter) -> bool:
@@ -82,6 +102,10 @@ def _words_of(name: str) -> list[str]:
     return plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).split()
 
 
+def _about(name: str, parameter: Parameter) -> str:
+    return folded(f"{name} {parameter.description} {parameter.ask or ''}")
+
+
 def _label(name: str, parameter: Parameter) -> set[str]:
     """What a customer may call an identifier. "Calle y número" describes none."""
     described = plain(parameter.description).split()
@@ -103,29 +127,54 @@ def _valid(parameter: Parameter, candidates: list[Any]) -> list[Any]:
 def _options(parameter: Parameter, text: str) -> list[str]:
     if text.strip() in parameter.enum:
         return [text.strip()]
-    words = plain(text)
-    if whole := [option for option in parameter.enum if plain(option) == words]:
+    words = _with_whole_figures(text)
+    spelled = {option: _with_whole_figures(option) for option in parameter.enum}
+    if whole := [option for option in spelled if spelled[option] == words]:
         return whole
-    if NEGATIONS.intersection(words.split()):
+    if EXCLUSIONS.intersection(words.split()):
         return []
-    found = [option for option in parameter.enum if f" {plain(option)} " in f" {words} "]
+    found = [
+        option
+        for option, name in spelled.items()
+        # The "a" of "voy a pagar" is not plan A.
+        if f" {name} " in f" {words} "
+        and (
+            name not in ("a", "e", "o", "y") or words.endswith(f" {name}") or f" {option} " in text
+        )
+    ]
     # "fibra 200 plus" names one plan, although it holds the name of another.
     return [one for one in found if not any(plain(one) in plain(o) for o in found if o != one)]
 
 
+def _with_whole_figures(text: str) -> str:
+    """Plain, but "1,100", "100.5" and "100 mil" are each one word, and none of them is 100."""
+    return plain(re.sub(r"(?i)(?<=\d)([.,'](?=\d)| (?=(mil|k|mill\w+)\b))", "x", text))
+
+
 def _strings(name: str, parameter: Parameter, text: str) -> list[str]:
-    tokens = [token.strip(_EDGES) for token in text.split()]
-    with_digits = [token.lstrip("#") for token in tokens if re.search(r"\d", token)]
+    tokens = [one if re.match(r"\(\d+\)\d", one) else one.strip(_EDGES) for one in text.split()]
+    with_digits = [token.lstrip("#") for token in tokens if re.search(r"[\d@]", token)]
+    others = [token for token in tokens if not re.search(r"[\d@]", token)]
+    around = without_courtesies(plain(" ".join(others)))
+    is_identifier = (_FILLERS | _label(name, parameter)).issuperset(around.split())
     if not parameter.pattern:
-        around = without_courtesies(plain(" ".join(t for t in tokens if not re.search(r"\d", t))))
-        is_identifier = (_FILLERS | _label(name, parameter)).issuperset(around.split())
         # A password is every character of it.
         if len(with_digits) == 1 and is_identifier and (around or not parameter.sensitive):
-            return with_digits
+            return [*with_digits, text] if _LETTER_OF_IT.search(text) else with_digits
         return [text] if text else []
-    spaced = [re.sub(r"[ .-]", "", run) for run in re.findall(r"\d[\d .-]*\d", text)]
-    # A plain word that fits the pattern is more likely a word than the value.
-    for candidates in ([text], [text.strip(_EDGES)], with_digits, spaced):
+    address = [token for token in with_digits if "@" in token and "@" in parameter.pattern]
+    # "AB 1234" keeps its letters, and "55 1234" may be one value although "1234" fits.
+    prefixed = re.fullmatch(r"[A-Z]{1,4}( \d+)+", text) and (not is_identifier or len(around) < 2)
+    runs = re.findall(r"\d[\d .()-]*\d", text)
+    spaced = {run: re.sub(r"\D", "", run) for run in runs if not re.fullmatch(r"\d+\.\d\d?", run)}
+    for candidates in (
+        address,
+        [text],
+        [text.strip(_EDGES)],
+        [text.replace(" ", "")] if prefixed else [],
+        [*with_digits, *(digits for run, digits in spaced.items() if " " in run)],
+        list(spaced.values()),
+    ):
         for spelled in (candidates, [candidate.upper() for candidate in candidates]):
             if found := _valid(parameter, spelled):
                 return found

@@ -5,6 +5,9 @@ import unicodedata
 from decimal import Decimal
 
 NEGATIONS = frozenset("no ni nunca tampoco sin nao nem sem not never don dont without".split())
+EXCLUSIONS = NEGATIONS | set(
+    "menos excepto salvo exceto except imposible impossivel cannot".split()
+)
 _NOT_A_WORD = re.compile(r"[\W_]+")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 

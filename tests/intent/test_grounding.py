@@ -56,7 +56,34 @@ def test_what_has_a_source_passes(text):
         "Debes $1,250",
         "Debes 5 mil",
         "Debes quinientos pesos",
+        "Debes veinticinco pesos",
+        "Debes un millón de pesos",
+        "Debes $13",
+        "Debes $5 K",
+        "Debes $5**20**",
+        "Entra a pagós.com",
     ],
 )
 def test_what_has_none_is_caught(text):
     assert ungrounded(text, [SOURCE], [])
+
+
+RESULT = r'{"cuotas":[100,250],"tarifa":12.500,"nota":"Total\n750","ref":"9300 0012 3456"}'
+
+
+@pytest.mark.parametrize(
+    ("text", "passes"),
+    [
+        ("Son $100 y $250, a $12.50; en total $750", True),
+        ("Tu referencia es 930000123456, o sea 9300 0012 3456", True),
+        ("El saldo del contrato 5000 está al día", True),
+        ("Debes $100,250", False),
+        ("Debes $12,500", False),
+        ("Tu referencia es 9300 3456 0012", False),
+        ("Tu referencia es 9300 0012", False),
+        ("Tu deuda es 5000", False),
+        ("Tu saldo pendiente asciende a 5000", False),
+    ],
+)
+def test_a_result_vouches_for_its_values_and_the_customer_for_no_amount(text, passes):
+    assert (not ungrounded(text, [RESULT], ["5000"])) == passes

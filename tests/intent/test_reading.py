@@ -37,6 +37,8 @@ def read(text, locale="es_MX", name="valor", **parameter):
         ("en_US", "2k please", "2000"),
         ("pt_BR", "duas", "2"),
         ("es_MX", "-20", "-20"),
+        ("es_MX", "−$20", "-20"),
+        ("es_MX", "no, 500", "500"),
         ("es_MX", "1.250", "1.25 1250"),
         ("es_CO", "1,250", "1.25 1250"),
         ("es_MX", "200 o 300", "200 300"),
@@ -49,7 +51,8 @@ def test_numbers_are_read_as_the_locale_writes_them(locale, text, values):
 @pytest.mark.parametrize(
     "text",
     "mil 500|2 mil 500|2 mil quinientos|2 mil cinco|2 millones y medio|1.5M|1O0|1e5|85 lucas|23'50|"
-    "100 mill|2 melones|20 y pico|"
+    "la mitad de 500|dos de 500|100 con quince|2 billones|5²|1½|50%|50¢|20 ctvs|500 no|no 500|"
+    "más de 500|100 mill|2 melones|20 y pico|"
     "50 centavos|.50|12,34,56 o 7|12345 678|no son 500|3 hundred|mucho".split("|"),
 )
 def test_part_of_a_number_is_never_taken_for_the_whole(text):
@@ -115,6 +118,25 @@ def test_any_text_yields_few_values_and_no_error(text, kind, locale):
         ("es_MX", "1ro de febrero", "2027-02-01"),
         ("es_MX", "el lunes de la otra semana", ""),
         ("es_MX", "antes del viernes", ""),
+        ("es_CO", "enero 15 de 1990", "1990-01-15"),
+        ("es_CO", "marzo 5, 90", "1990-03-05"),
+        ("es_MX", "15/01 del 2028", "2028-01-15"),
+        ("es_MX", "15 de enero del año 2028", "2028-01-15"),
+        ("es_MX", "15 enero 28 por favor", "2028-01-15"),
+        ("es_MX", "buenos días, el 15 de enero de este año", "2027-01-15"),
+        ("es_MX", "el 15 de enero 2000 pesos", "2027-01-15"),
+        ("es_PE", "15 de setiembre de 2027", "2027-09-15"),
+        ("es_MX", "mañana después de las 5", "2027-01-06"),
+        ("es_MX", "ante ayer", "2027-01-03"),
+        ("es_MX", "15 de marzo del año pasado", ""),
+        ("es_MX", "dos días después del 15 de enero", ""),
+        ("es_MX", "del 10 al 15 de enero", ""),
+        ("es_MX", "el primer lunes de febrero", ""),
+        ("es_MX", "el lunes quince", ""),
+        ("es_MX", "cualquier día menos el lunes", ""),
+        ("en_US", "friday after next", ""),
+        ("en_US", "5th of March next year", ""),
+        ("pt_BR", "segunda via", ""),
         ("es_MX", "31/02/2027", ""),
         ("es_MX", "1/2/202", ""),
     ],
@@ -138,6 +160,20 @@ def test_dates_count_from_the_bots_own_day(clock, locale, text, days):
         ("¡s3creto!", {"sensitive": True}, ["¡s3creto!"]),
         ("la fibra 200 plus", {"enum": ["Fibra 200", "Fibra 200 Plus"]}, ["Fibra 200 Plus"]),
         ("fibra 200 no", {"enum": ["Fibra 200", "Fibra 500"]}, []),
+        ("1,100", {"enum": ["100", "200"]}, []),
+        ("100 mil", {"type": "integer", "enum": ["100", "100000"]}, [100000]),
+        ("voy a pensarlo", {"enum": ["A", "B"]}, []),
+        ("el plan a", {"enum": ["A", "B"]}, ["A"]),
+        ("todos menos fibra", {"enum": ["fibra", "tv"]}, []),
+        ("12 A", {}, ["12", "12 A"]),
+        ("(55)1234", {}, ["(55)1234"]),
+        ("AB 1234", {"pattern": "[A-Z]*[0-9]+"}, ["AB1234"]),
+        ("55 1234", {"pattern": "[0-9]{4,8}"}, ["1234", "551234"]),
+        ("(55) 1234-5678", {"pattern": "[0-9]{10}"}, ["5512345678"]),
+        ("500.50", {"pattern": "[0-9]+"}, []),
+        ("mi correo es ana@a.example", {"pattern": ".+@.+"}, ["ana@a.example"]),
+        ("mi correo es ana@a.example", {"name": "correo"}, ["ana@a.example"]),
+        ("15%", {"type": "integer", "description": "Porcentaje"}, [15]),
         ("2.5", {"type": "integer"}, []),
         ("sim", {"type": "boolean"}, [True]),
         ("rojo, azul", {"type": "list"}, [["rojo", "azul"]]),
@@ -149,7 +185,25 @@ def test_identifiers_options_and_text(text, parameter, values):
 
 @pytest.mark.parametrize(
     ("text", "values"),
-    [("pagar el 15 de enero", []), ("abono 500 el 15 de enero", [500]), ("abono 3 mañana", [3])],
+    [
+        ("pagar el 15 de enero", []),
+        ("pagar antes del 15", []),
+        ("pagar el 15 del otro mes", []),
+        ("abonar a mi contrato 4417", []),
+        ("pagar 2 meses", []),
+        ("pagar a las 5", []),
+        ("abono 300 a la factura 12", [300]),
+        ("pagar el 15/01", []),
+        ("abono 500 el 15 de enero", [500]),
+        ("abono 3 mañana", [3]),
+    ],
 )
-def test_a_day_in_a_request_is_not_its_amount(text, values):
+def test_another_figure_in_a_request_is_not_its_amount(text, values):
     assert spotted("monto", Parameter(type="number"), text, place_of(Bot())) == values
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("meses", "pausar 12 meses"), ("pedido", "mi pedido 12")]
+)
+def test_a_figure_goes_to_the_parameter_that_it_is_called(name, text):
+    assert spotted(name, Parameter(type="integer"), text, place_of(Bot())) == [12]
