@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Collection, Iterator
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from bot import jsontext
 from bot.definition.builtin_checks import builtin_mistakes
@@ -64,7 +64,7 @@ class ToolChecker:
             if tool.uses:
                 found += builtin_mistakes(tool)
             elif request := request_of(definition, tool):
-                found += _request(request)
+                found += [*_request(request), *_field_names(tool, request)]
             yield from (Mistake(("tools", name, *one.path), one.message) for one in found)
 
     def _shape(self, name: str, tool: Tool, before: list[str]) -> Iterator[Mistake]:
@@ -212,6 +212,29 @@ def _request(request: HttpRequest) -> Iterator[Mistake]:
         except jsontext.NotJson:
             remedy = "A string body must be JSON. Mend it, or write it as a mapping or a `form`."
             yield Mistake(("request", "body"), remedy)
+
+
+def _field_names(tool: Tool, request: HttpRequest) -> Iterator[Mistake]:
+    section, fields = ("form", request.form) if request.form else ("body", request.body)
+    fields = fields if isinstance(fields, dict) else {}
+    for key in _keys_in(fields):
+        if _TAG.search(key):
+            yield Mistake(("request", section), f"Only values take placeholders. Change {key}.")
+    if request.method in ("GET", "DELETE"):
+        fields = dict(parse_qsl(request.url.partition("?")[2]))
+    texts = [text for _, text in templates_in([request.model_dump(), tool.auto_parameters])]
+    used = re.findall(r"\w+", " ".join(_TAG.findall(" ".join(texts))))
+    for name in tool.parameters:
+        if name in fields and placeholder(name) not in used:
+            remedy = f"Write {{{{{placeholder(name)}}}}} there, or rename the parameter."
+            yield Mistake(("parameters", name), f"The request has another {name}. {remedy}")
+
+
+def _keys_in(data: Any) -> Iterator[str]:
+    if isinstance(data, dict):
+        yield from data
+    for item in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        yield from _keys_in(item)
 
 
 def _has_fixed_origin(url: str) -> bool:

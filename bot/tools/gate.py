@@ -1,6 +1,7 @@
 """Whether a step may run now. Nothing that the model says has a part in this."""
 
 from collections.abc import Iterator
+from itertools import chain, count
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -75,16 +76,21 @@ def shown_values(caller: Caller, run: Run, step: Step) -> dict[str, str]:
     built = build(step, scope)
     address, written = urlsplit(built.request.url), urlsplit(step.request.url)
     values: dict[str, str] = {}
+
+    def add(name: str, value: str) -> None:
+        """A name that holds two values shows both."""
+        names = chain([name], (f"{name} ({number})" for number in count(2)))
+        values[next(one for one in names if values.get(one, value) == value)] = value
+
     segments = [unquote(one) for one in address.path.split("/")]
     literal = {unquote(one) for one in written.path.split("/")}
     for index, segment in enumerate(segments):
         if segment not in literal:
-            values[segments[index - 1] or "id"] = segment
+            add(segments[index - 1] or "id", segment)
     fixed = parse_qsl(written.query)
-    values |= {
-        name: value for name, value in parse_qsl(address.query) if (name, value) not in fixed
-    }
-    values |= dict(_flattened(built.payload, ""))
+    query = [pair for pair in parse_qsl(address.query) if pair not in fixed]
+    for name, value in (*query, *_flattened(built.payload, "")):
+        add(name, value)
     # Where a value is a parameter's, the parameter's name says more than its place does.
     for name, parameter in step.tool.parameters.items():
         if name in run.inputs and not parameter.sensitive:
@@ -92,7 +98,9 @@ def shown_values(caller: Caller, run: Run, step: Step) -> dict[str, str]:
             places = [name, *(key for key in values if key not in step.tool.parameters)]
             if place := next((key for key in places if values.get(key) == text), None):
                 del values[place]
-            values[name] = text
+            other, values[name] = values.get(name), text
+            if other is not None and not parameter.is_structured:
+                add(name, other)
     return {
         name: value for name, value in values.items() if MASK not in value or name in run.sealed
     }

@@ -148,3 +148,17 @@ def test_a_parameter_in_the_path_is_required():
 )
 def test_whole_pesos_show_both_digits_of_their_cents(amount, shown):
     assert formats.money(formats.place_of(Bot(locale="es_CL")), Decimal(amount)) == shown
+
+
+@pytest.mark.parametrize(
+    ("fields", "remedy"),
+    [
+        ("url: 'https://a.example', method: POST, body: {monto: 5}", "Write {{monto}} there"),
+        ("url: 'https://a.example?monto=5'", "Write {{monto}} there"),
+        ("url: 'https://a.example', method: PUT, form: {'pago[{{monto}}]': 1}", "Only values"),
+        ("url: 'https://a.example', method: PUT, body: {a: [{'{{monto}}': 1}]}", "Only values"),
+    ],
+)
+def test_a_parameter_that_would_not_be_sent_is_refused(fields, remedy):
+    (mistake,) = mistakes(f"tools: {{a: {{parameters: {{monto: }}, request: {{{fields}}}}}}}")
+    assert remedy in mistake

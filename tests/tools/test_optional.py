@@ -63,3 +63,15 @@ tools:
     assert ana.say("123")[0].endswith("t: 500\nmeses: 5\ntasa: 5")
     ana.say("sí")
     assert world.hits("/cancellation")[0].json == {"m": "5", "t": 500, "c": 123}
+
+
+def test_a_card_shows_every_value_that_shares_a_name(deploy):
+    ana = deploy("""
+bots: {soporte: {preapproved: []}}
+tools:
+  ticket:
+    request: {url: "/tickets?zona={{cliente.name}}", body: {zona: norte, detalle: "{{detalle}}!"}}
+""").customer()
+    ana.say("quiero reportar una falla")
+    (card,) = ana.say("luz")
+    assert card.endswith("zona: Ana\nzona (2): norte\nLa falla: luz\ndetalle (2): luz!")
