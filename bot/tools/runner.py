@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.definition.steps import Step
 from bot.definition.templates import TemplateError, template
-from bot.tools import codes, deferring, functions, gate, http_tool, replies, writing
+from bot.tools import codes, deferring, functions, gate, guessing, http_tool, replies, writing
 from bot.tools.building import build
 from bot.tools.caller import Caller
 from bot.tools.guard import Barred, Meter
@@ -130,7 +130,13 @@ class _Chain:
         else:
             step = (reads or cleared)[0]
             deferring.before_call(self.caller, self.run, step)
+            if self._is_guess(step):
+                guessing.count(self.caller, self.run, step)
             self._take(step, self._perform(step))
+
+    def _is_guess(self, step: Step) -> bool:
+        """A wrong guess may show at a look-up that the granting tool stands on."""
+        return any(gate.is_attempt(one) and step in one.chain for one in self.target.chain)
 
     def _obstacle(self, step: Step, remaining: list[Step]) -> Outcome | None:
         if step.tool.sends_code and not self.run.challenge:
@@ -183,9 +189,7 @@ class _Chain:
     def _take(self, step: Step, answer: Answer | Failed | Unknown) -> None:
         run = self.run
         if not isinstance(answer, Answer):
-            # A wrong guess may show at a look-up that the granting tool stands on.
-            guessing = any(gate.is_attempt(one) and step in one.chain for one in self.target.chain)
-            if isinstance(answer, Failed) and answer.definite and guessing:
+            if isinstance(answer, Failed) and answer.definite and self._is_guess(step):
                 self.access.strike()
             raise Stopped(answer)
         result = answer.result
@@ -223,6 +227,7 @@ class _Chain:
         self.run.results[step.name] = result
         if step.tool.grants == "none":
             return
+        guessing.forgive(self.caller, self.run, step)
         self.access.grant(step, self.run)
         if self.run.results.keys() <= {one.name for one in step.chain}:
             self.run.epoch = self.access.epoch  # it holds nothing from before the change
