@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from bot import jsontext
-from bot.conversation import errands, handoff, hearsay, questions
+from bot.conversation import doubts, errands, handoff, hearsay, questions
 from bot.conversation.state import Errand, Question
 from bot.conversation.turn import Turn
 from bot.intent.commands import command_in, without_courtesies
@@ -27,7 +27,7 @@ def tapped(turn: Turn, button: str) -> None:
     state = turn.state
     token, _, choice = button.removeprefix(questions.BUTTON).partition(":")
     if state.parked and state.parked.question and state.parked.question.token == token:
-        state.errand, state.parked = state.parked, None
+        errands.take_up(turn)
     errand, question = state.errand, turn.question
     if not errand or not question or question.token != token:
         if button != state.spent:  # a double tap needs no second answer
@@ -59,11 +59,46 @@ def typed_in(turn: Turn, errand: Errand, burst: list[Message]) -> bool:
     turn.record.route = "answer"
     if question.sensitive:
         turn.hidden.update(turn.state.taken)
-    if len(values) == 1:
-        accept(turn, errand, values[0])
-    else:
+    if question.kind == "value":
         parameter = turn.release.steps[errand.current.tool].parameters[question.parameter]
-        questions.ask_which(turn, errand, parameter, values)
+        if len(values) > 1:
+            questions.ask_which(turn, errand, parameter, values)
+            return True
+        if not errand.checks and not question.sensitive:
+            is_pick = _picked(question.labels, text) and "?" not in text
+            errand.unsure |= not is_pick and doubts.in_answer(
+                turn, question.parameter, parameter, text
+            )
+    accept(turn, errand, values[0])
+    return True
+
+
+def is_plain_answer(turn: Turn, errand: Errand, text: str) -> bool:
+    """Whether the words could hardly be for anything but its question, whatever came between."""
+    question = errand.question
+    assert question
+    if question.kind == "code":
+        return len(codes_in(text)) == 1 and len(text.split()) <= 5
+    if question.kind == "approval" or command_in(text):
+        return False
+    if len(_picked(question.labels, text)) == 1:
+        return True
+    step = turn.services.catalog.version(errand.version).steps[errand.current.tool]
+    parameter = step.parameters.get(question.parameter) if question.kind == "value" else None
+    return bool(parameter and is_bare_value(question.parameter, parameter, text, turn.texts.place))
+
+
+def send_code_again(turn: Turn, errand: Errand) -> bool:
+    """Each code that is sent costs a strike, which bounds this."""
+    run = errand.current
+    if not run.challenge:
+        return False
+    errands.use_version(turn, errand)
+    turn.record.route = "answer"
+    turn.revealed.update(turn.state.taken)
+    run.keys.pop(run.challenge.tool, None)
+    run.challenge = errand.question = None
+    errands.pursue(turn, errand)
     return True
 
 
@@ -76,8 +111,11 @@ def ask_again(turn: Turn, errand: Errand) -> None:
     if question.misses >= MAX_MISSES:
         handoff.hand_over(turn, "failures", turn.texts("trouble"))
     else:
-        unreadable = question.shown_at and question.kind in ("value", "choice", "code")
-        questions.show(turn, errand, turn.texts("not_readable") if unreadable else "")
+        key = "not_readable"
+        if question.kind == "approval":
+            key = "type_it" if any(map(hearsay.is_transcript, turn.taken)) else "not_confirmed"
+        is_miss = question.shown_at and question.kind != "phone"
+        questions.show(turn, errand, turn.texts(key) if is_miss else "")
 
 
 def accept(turn: Turn, errand: Errand, value: Any) -> None:
@@ -96,6 +134,7 @@ def accept(turn: Turn, errand: Errand, value: Any) -> None:
             run.sealed[question.parameter] = vault.seal(jsontext.dumps(value))
         case "value":
             run.inputs[question.parameter] = value
+            turn.state.answered = question.parameter
         case "choice" if run.choosing:
             run.choosing.picked = value
             for chosen in turn.state.taken:  # a label is part of a result

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot import jsontext
 from bot.channels.base import Bubble
-from bot.conversation import citing, handoff, hearsay, menus
+from bot.conversation import citing, doubts, handoff, hearsay, menus
 from bot.conversation.state import Errand
 from bot.conversation.turn import Turn
 from bot.definition.parameters import MASK
@@ -41,7 +41,7 @@ def consult(turn: Turn, errand: Errand) -> bool:
     except ModelFailed:
         pass
     if not errand.told and not citing.answer_without_model(turn, errand.words):
-        menus.not_understood(turn, errand.words)
+        menus.not_understood(turn, errand)
     return False
 
 
@@ -74,7 +74,9 @@ def _consult(turn: Turn, errand: Errand, model: Model) -> bool:
             continue
         if not (loose := ungrounded(move.text, trusted, said)):
             text = citing.cited(turn, errand, move.text)
-            turn.say(Bubble(text, markdown=True), for_model=text, always=errand.wrote)
+            turn.say(
+                Bubble(text + _reminder(turn), markdown=True), for_model=text, always=errand.wrote
+            )
             turn.state.failures, errand.told = 0, []
             return False
         advice = (
@@ -104,11 +106,21 @@ def _follow(turn: Turn, errand: Errand, move: Move, sources: list[str]) -> bool:
         if run not in runs:
             runs.append(run)
     errand.runs = runs
+    errand.unsure |= any(doubts.in_proposal(turn, run, errand.words) for run in runs)
     for told in errand.told:
         if told.fallback == [Bubble(turn.texts("failed"))]:
             told.fallback = []  # a look-up with no reply, which has now served its purpose
     hearsay.distrust(turn, errand)
     return True
+
+
+def _reminder(turn: Turn) -> str:
+    """Of the request that a side question has interrupted, whatever the model said of it."""
+    parked = turn.state.parked
+    if not parked or not turn.interrupted:
+        return ""
+    step = turn.services.catalog.version(parked.version).steps[parked.runs[0].tool]
+    return "\n\n" + turn.texts("still_open", action=step.title)
 
 
 def _note(text: str) -> Json:

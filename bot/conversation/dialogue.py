@@ -3,7 +3,7 @@
 import itertools
 import time
 
-from bot.conversation import answers, errands, handoff, menus, ownership, questions, words
+from bot.conversation import answers, errands, handoff, menus, ownership, questions, requests, words
 from bot.conversation.consulting import MoreArrived
 from bot.conversation.services import Services
 from bot.conversation.turn import Turn
@@ -107,9 +107,13 @@ def _drop_stale_errands(turn: Turn, message: Message) -> None:
             bots = turn.services.catalog.version(errand.version).definition.bots
             if turn.bot_name not in bots or message.created_at > errand.question.expires:
                 setattr(state, slot, None)
+                turn.lapsed |= slot == "errand"
 
 
 def _single(turn: Turn, message: Message) -> None:
+    parked = turn.state.parked and turn.state.parked.question
+    if message.kind == "own_phone" and parked and parked.kind == "phone":
+        errands.take_up(turn)
     errand, question = turn.state.errand, turn.question
     if message.kind == "tap":
         turn.record.route = "button"
@@ -131,7 +135,7 @@ def _tap(turn: Turn, message: Message) -> None:
     if button.startswith(questions.BUTTON):
         answers.tapped(turn, button)
     elif button in tools:
-        errands.start(turn, turn.release.steps[tools[button]].title, [Run(tools[button])])
+        requests.picked(turn, tools[button])
     elif button in (menus.PERSON, menus.SWITCH):
         words.obey(turn, "person" if button == menus.PERSON else "switch")
     elif button.startswith(menus.MENU) and page.isdecimal():

@@ -32,11 +32,12 @@ MAX_RESULT_CHARACTERS = 12_000
 NOT_COMPLETED = "[{} did not complete, and the customer was told.]"
 
 
-def start(turn: Turn, words: str, runs: list[Run]) -> None:
-    """With no runs, the model decides. An open question is dropped, but for a card."""
+def start(turn: Turn, words: str, runs: list[Run], unsure: bool = False) -> None:
+    """With no runs, the model decides."""
     turn.use(turn.live)
     late = any(time.time() - message.sent_at > LATE_SECONDS for message in turn.taken)
     errand = Errand(turn.release.version, words, runs, needs_model=not runs, late=late)
+    errand.unsure = unsure
     errand.hearsay = any(map(hearsay.is_transcript, turn.taken))
     hearsay.distrust(turn, errand)
     citing.take_words_as_question(turn, errand)
@@ -44,11 +45,40 @@ def start(turn: Turn, words: str, runs: list[Run]) -> None:
     pursue(turn, errand)
 
 
+def switch_account(turn: Turn, unfinished: Run | None) -> bool:
+    """Forgets the account. Returns whether a request is repeated for another."""
+    access, steps = turn.state.access, turn.release.steps
+    # The phone would only find the same account again.
+    is_only_one = access.identity and access.identity.by_phone and not access.choices
+    ways = [steps[name] for name in turn.bot.verify_with if is_only_one]
+    typed = next((one for one in ways if one.level == "none" and one.parameters), None)
+    if not unfinished or unfinished.keys or (is_only_one and not typed):
+        unfinished = Run(turn.state.last_read)
+    run = verification.leave_account(turn, unfinished)
+    if run.tool not in turn.bot.tools:
+        return False
+    errand = Errand(turn.release.version, steps[run.tool].title, [run], unsure=True)
+    if typed and steps[run.tool].level != "none":
+        verification.identify_anew(turn, errand, Run(typed.name))
+    pursue(turn, errand)
+    return True
+
+
 def set_aside(turn: Turn) -> None:
-    state = turn.state
-    if turn.question and turn.question.kind == "approval":
-        state.parked = state.errand
+    """The open question can still be answered. One waits at a time, and a card outranks others."""
+    state, question = turn.state, turn.question
+    if question and (question.kind == "approval" or not state.has_parked_card):
+        state.parked, turn.interrupted = state.errand, True
     state.errand = None
+
+
+def take_up(turn: Turn) -> Errand:
+    """The parked question becomes the open one."""
+    errand = turn.state.parked
+    assert errand
+    turn.state.errand, turn.state.parked = errand, None
+    use_version(turn, errand)
+    return errand
 
 
 def use_version(turn: Turn, errand: Errand) -> None:
@@ -56,14 +86,14 @@ def use_version(turn: Turn, errand: Errand) -> None:
     turn.use(turn.services.catalog.version(errand.version))
 
 
-def pursue(turn: Turn, errand: Errand) -> None:
+def pursue(turn: Turn, errand: Errand, preface: str = "") -> None:
     """Until it is done, has failed, or waits for the customer."""
     turn.state.errand = errand
     try:
-        while (errand.runs and _advance(turn, errand)) or (
+        while (errand.runs and _advance(turn, errand, preface)) or (
             not errand.runs and errand.needs_model and consulting.consult(turn, errand)
         ):
-            pass
+            preface = "" if turn.state.replies else preface
     except TakenOver:
         turn.record.outcome = "taken_over"
     # What the model did not get to put into its own words still reaches the customer.
@@ -82,8 +112,12 @@ def pursue(turn: Turn, errand: Errand) -> None:
         turn.state.errand = None
 
 
-def _advance(turn: Turn, errand: Errand) -> bool:
-    """Whether there is more to do in this turn."""
+def _advance(turn: Turn, errand: Errand, preface: str) -> bool:
+    """Whether there is more to do in this turn. `preface` goes before a question."""
+    parked = turn.state.parked
+    if parked and not turn.state.has_parked_card and parked.runs[0].tool == errand.runs[0].tool:
+        turn.state.parked = None  # asked for again
+    verification.follow_named_account(turn, errand)
     run = errand.current
     if not errand.checks and _repeats_last_write(turn, run):
         errand.runs.pop(0)
@@ -91,10 +125,12 @@ def _advance(turn: Turn, errand: Errand) -> bool:
     if not errand.checks and not run.results:
         _share_writes(turn, errand, run)
     preapproved = () if errand.late or errand.hearsay else turn.bot.preapproved
+    if errand.unsure:
+        preapproved = [one for one in preapproved if turn.release.steps[one].tool.sends_code]
     caller = turn.caller(turn.state.access, turn.checkpoint, preapproved=preapproved)
     turn.record.tool = errand.runs[0].tool
     outcome = advance(caller, run)
-    preface = ""
+    preface = preface if isinstance(outcome, NeedsValue) else ""
     while not isinstance(outcome, Done):
         checking = bool(errand.checks)
         goes_on = verification.try_another_way(turn, errand, caller, outcome)

@@ -4,9 +4,10 @@ import hashlib
 
 from bot.channels.base import MAX_OPTIONS, Bubble, Option
 from bot.conversation import handoff
+from bot.conversation.state import Errand, Guess
 from bot.conversation.turn import Turn
 from bot.definition.steps import Step
-from bot.intent.router import router_of
+from bot.intent.router import MAX_CHARACTERS, router_of
 
 PERSON, SWITCH, MENU = "do:person", "do:switch", "menu:"
 MAX_GUESSES = 2
@@ -34,20 +35,19 @@ def show_menu(turn: Turn, key: str = "menu", page: int = 0) -> None:
     _offer(turn, key, [*page_of(turn, tools, page, MENU, MAX_OPTIONS - len(fixed)), *fixed])
 
 
-def not_understood(turn: Turn, words: str) -> None:
+def not_understood(turn: Turn, errand: Errand) -> None:
     """With no model to ask: near matches if there are any, else the menu."""
     turn.record.route, turn.record.outcome = "menu", "not_understood"
     if handoff.gives_up(turn):
         return
-    guesses = _offered(turn, router_of(turn.release, turn.bot_name).near(words))[:MAX_GUESSES]
-    if not guesses:
+    near = router_of(turn.release, turn.bot_name).near(errand.words)
+    if not (guesses := _offered(turn, near)[:MAX_GUESSES]):
         show_menu(turn, "not_understood")
         return
     other = Option(f"{MENU}0", turn.texts("button_menu"))
     _offer(turn, "did_you_mean", [*map(_option, guesses), other])
-    # A stray "ok" must not start a write that shows no card.
-    if len(guesses) == 1 and not turn.writes_unasked(guesses[0]):
-        turn.state.guess = guesses[0].name
+    words = "" if errand.hearsay or len(errand.words) > MAX_CHARACTERS else errand.words
+    turn.state.guess = Guess([step.name for step in guesses], words)
 
 
 def _option(step: Step) -> Option:

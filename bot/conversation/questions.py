@@ -72,7 +72,7 @@ def ask(
 def ask_which(turn: Turn, errand: Errand, parameter: Parameter, values: list[Any]) -> None:
     """The answer could mean any of `values`."""
     assert errand.question
-    labels = [_label(turn, parameter, value) for value in values]
+    labels = [label_of(turn, parameter, value) for value in values]
     name, text = errand.question.parameter, turn.texts("which_value")
     ask(turn, errand, "value", text, parameter=name, labels=labels, values=values)
 
@@ -118,7 +118,7 @@ def _mentions(source: str, parameter: str) -> bool:
     return placeholder(parameter) in used.names | used.inputs
 
 
-def _label(turn: Turn, parameter: Parameter, value: Any) -> str:
+def label_of(turn: Turn, parameter: Parameter, value: Any) -> str:
     if parameter.type == "date":
         return formats.day(turn.texts.place, value)
     if isinstance(value, Decimal):

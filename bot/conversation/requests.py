@@ -32,6 +32,15 @@ def start(turn: Turn, burst: list[Message]) -> None:
     errands.start(turn, text, [run for n, run in enumerate(runs) if run not in runs[:n]])
 
 
+def picked(turn: Turn, tool: str) -> None:
+    """From a menu. After "did you mean", it keeps the values of the words that were guessed at."""
+    step = turn.live.steps[tool]
+    words = turn.guess.words if turn.guess and tool in turn.guess.tools else ""
+    inputs, whole = inputs_in(step, words, turn.texts.place)
+    inputs = inputs if whole or step.may_write else {}  # a write shows them on its card
+    errands.start(turn, words or step.title, [Run(tool, inputs)], unsure=bool(inputs))
+
+
 def recognised(turn: Turn, text: str) -> Run | None:
     if not turn.bot.local_routing and model_of(turn):
         return None

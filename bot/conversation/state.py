@@ -71,10 +71,19 @@ class Errand(Struct, omit_defaults=True):
     wrote: bool = False
     late: bool = False
     hearsay: bool = False  # a voice note or a file had a part in it
+    unsure: bool = False  # a value may have been misread
+    named_account: bool = False  # the words were searched for one
 
     @property
     def current(self) -> Run:
         return self.checks[-1].run if self.checks else self.runs[0]
+
+
+class Guess(Struct):
+    """What "did you mean" offered, and for which words."""
+
+    tools: list[str]
+    words: str
 
 
 class LastWrite(Struct):
@@ -87,8 +96,9 @@ class State(Struct, omit_defaults=True):
     access: Access = field(default_factory=Access)
     identity: int = 0  # the conversation's, when `access` was earned
     errand: Errand | None = None
-    parked: Errand | None = None  # awaits its card's button while the talk has moved on
-    guess: str = ""  # the one tool that the last reply asked "did you mean" about
+    parked: Errand | None = None  # still awaits its answer, while the talk has moved on
+    guess: Guess | None = None
+    answered: str = ""  # the parameter that the last message gave
     spent: str = ""  # the last button that answered a question
     last_write: LastWrite | None = None
     last_read: str = ""
@@ -101,6 +111,11 @@ class State(Struct, omit_defaults=True):
     # Only while a turn is under way: the messages that it answers, and what it has to say.
     taken: list[int] = []
     replies: list[Reply] = []
+
+    @property
+    def has_parked_card(self) -> bool:
+        question = self.parked and self.parked.question
+        return bool(question and question.kind == "approval")
 
 
 _read = jsontext.reader(State)

@@ -49,7 +49,11 @@ class Turn:
         self.services, self.lease = services, lease
         self.waiting = waiting  # the messages that are not yet answered, oldest first
         self.state = state_of(lease.conversation)
-        self.guess, self.state.guess = self.state.guess, ""  # it stands for one turn
+        # These two stand for one turn.
+        self.guess, self.state.guess = self.state.guess, None
+        self.answered, self.state.answered = self.state.answered, ""
+        self.lapsed = False  # the open question ran out before these messages came
+        self.interrupted = False  # they made it wait
         self.record = Record()
         self.channel = services.channels(lease.conversation.version)[lease.conversation.channel]
         self.live = services.catalog.version(lease.conversation.version)

@@ -1,13 +1,16 @@
 """Raising the customer's level with the bot's `verify_with` tools, in order."""
 
+import re
 from typing import Any
 
+from bot import jsontext
 from bot.conversation import questions
 from bot.conversation.state import Check, Errand
 from bot.conversation.turn import Turn
 from bot.definition.fields import LEVELS, Level
 from bot.definition.steps import Step
 from bot.intent.reading import is_named_in, spotted
+from bot.intent.wording import plain
 from bot.tools.caller import Caller
 from bot.tools.gate import is_attempt
 from bot.tools.outcomes import Failed, NeedsLevel, NeedsPhone, Outcome
@@ -15,6 +18,7 @@ from bot.tools.run import Run
 from bot.tools.runner import has_alternatives
 
 TRIES_PER_WAY = 3
+_BETWEEN = frozenset("es el la numero num nro no n e o a is number".split())
 
 
 def try_another_way(turn: Turn, errand: Errand, caller: Caller, outcome: Outcome) -> bool:
@@ -39,6 +43,49 @@ def try_another_way(turn: Turn, errand: Errand, caller: Caller, outcome: Outcome
     return False
 
 
+def follow_named_account(turn: Turn, errand: Errand) -> None:
+    """So that "el saldo del contrato 4418" is not answered for the 4417 that is pinned."""
+    steps, identity, run = turn.release.steps, turn.state.access.identity, errand.current
+    step = steps[run.tool]
+    if errand.named_account or errand.checks or run.keys or step.level == "none":
+        return
+    lookups = [steps[name] for name in turn.bot.verify_with if steps[name].level == "none"]
+    named = [Run(one.name, inputs) for one in lookups if (inputs := _named(turn, errand, one))]
+    if not named:
+        return
+    if not identity:
+        # A look-up by phone within the chain would go on before the two could be compared.
+        if any("phone" in one.needs and one.name in turn.bot.verify_with for one in step.before):
+            _start_check(turn, errand, "identified", exactly=True)
+        return
+    errand.named_account = True
+    # The account may be one that the tool itself takes, such as a transfer's destination.
+    taken = [spotted(*pair, errand.words, turn.texts.place) for pair in step.parameters.items()]
+    ours = plain(jsontext.dumps([identity.inputs, identity.results, run.inputs, taken]))
+    for lookup in named:
+        if any(f" {plain(str(value))} " not in f" {ours} " for value in lookup.inputs.values()):
+            identify_anew(turn, errand, lookup)
+            return
+
+
+def identify_anew(turn: Turn, errand: Errand, lookup: Run) -> None:
+    """The errand starts over for the account that `lookup` finds, and for no other."""
+    steps = turn.release.steps
+    errand.runs[0] = leave_account(turn, errand.runs[0])
+    errand.checks = [Check(lookup, steps[lookup.tool].tool.grants)]
+    finders = [name for name in turn.bot.verify_with if steps[name].tool.grants == "identified"]
+    errand.tried = [lookup.tool, *finders]
+    errand.unsure = errand.named_account = True
+
+
+def leave_account(turn: Turn, run: Run) -> Run:
+    """Forgets who the customer is. Returns the same request, with nothing of that account."""
+    proofs = {name for pin in turn.state.access.pins for name in pin.inputs}
+    turn.state.access.forget()
+    turn.state.parked = None
+    return Run(run.tool, {name: value for name, value in run.inputs.items() if name not in proofs})
+
+
 def ask_for_phone(turn: Turn, errand: Errand) -> None:
     questions.ask(turn, errand, "phone", turn.texts("ask_phone"))
 
@@ -60,12 +107,24 @@ def _start_check(turn: Turn, errand: Errand, level: Level, exactly: bool = False
 def _already_given(turn: Turn, errand: Errand, step: Step) -> dict[str, Any]:
     """So that "mi saldo, contrato 004417" is not asked for its contract."""
     known = {key: value for key, value in errand.current.inputs.items() if key in step.parameters}
+    return _named(turn, errand, step) | known
+
+
+def _named(turn: Turn, errand: Errand, step: Step) -> dict[str, Any]:
+    """Values that follow their name. In "mi contrato, pagué 1500" there is none."""
+    found = {}
     for name, parameter in step.parameters.items():
-        if not parameter.sensitive and is_named_in(name, parameter, errand.words):
-            values = spotted(name, parameter, errand.words, turn.texts.place)
-            if len(values) == 1:
-                known.setdefault(name, values[0])
-    return known
+        if parameter.sensitive or errand.hearsay or not is_named_in(name, parameter, errand.words):
+            continue
+        values = spotted(name, parameter, errand.words, turn.texts.place)
+        if len(values) == 1:
+            words = plain(errand.words)
+            start = re.search(r"\W*".join(plain(str(values[0])).replace(" ", "")), words)
+            before = words[: start.start()].split() if start else []
+            last = next((word for word in reversed(before) if word not in _BETWEEN), "")
+            if is_named_in(name, parameter, last):
+                found[name] = values[0]
+    return found
 
 
 def _may_type_again(turn: Turn, check: Check, failed: str) -> bool:

@@ -3,17 +3,25 @@
 import itertools
 import re
 
-from bot.conversation import answers, errands, handoff, menus, questions, requests
+from bot.conversation import (
+    answers,
+    corrections,
+    errands,
+    handoff,
+    hearsay,
+    menus,
+    questions,
+    requests,
+)
 from bot.conversation.consulting import model_of
 from bot.conversation.state import Errand
 from bot.conversation.turn import Turn
 from bot.definition.tools import Parameter
-from bot.intent.commands import URGENT, Command, command_in
+from bot.intent.commands import URGENT, Command, command_in, lacks_code, may_be_an_opinion
 from bot.intent.reading import is_bare_value, is_free_text
-from bot.intent.router import PROBABLE, router_of
+from bot.intent.router import LIKELY, PROBABLE, router_of
 from bot.intent.wording import plain
 from bot.store.messages import Message
-from bot.tools.run import Run
 
 COURTESIES = ("greeting", "thanks")
 
@@ -42,9 +50,18 @@ def respond(turn: Turn, burst: list[Message]) -> None:
         obey(turn, commands[urgent.id])
         return
     meant = [one for one in burst if commands[one.id] not in COURTESIES] or burst[-1:]
-    command = commands[meant[-1].id]
+    if commands[meant[0].id] in ("cancel", "switch") and meant[-1].id in examples - {meant[0].id}:
+        meant = meant[:1]  # the request behind it gets a turn of its own
+        turn.take(burst[: burst.index(meant[0]) + 1])
+    command, text = commands[meant[-1].id], "\n".join(map(turn.words_of, meant))
+    if not command and not examples and not any(map(hearsay.is_transcript, meant)):
+        if corrections.took(turn, text):
+            return
+        parked = turn.state.parked
+        if parked and not turn.question and answers.is_plain_answer(turn, parked, text):
+            errands.take_up(turn).unsure = True
     errand = turn.state.errand
-    if errand and command not in ("cancel", "menu", "switch"):
+    if errand and command not in ("cancel", "menu", "switch", "call"):
         answer = list(itertools.takewhile(lambda one: one.id not in examples, meant))
         if _is_for_the_question(turn, errand, answer, meant, command):
             return
@@ -58,38 +75,41 @@ def obey(turn: Turn, command: Command | None) -> None:
     state = turn.state
     turn.record.route = "command"
     turn.use(turn.live)
+    unfinished = state.errand.runs[0] if state.errand and state.errand.runs else None
     errands.set_aside(turn)
     match command:
-        case "person":
+        case "person" | "call":
             handoff.hand_over(turn, "asked")
         case "opt_out" | "opt_in":
             turn.change_conversation(opted_out=command == "opt_out")
             text = turn.texts("opted_out" if command == "opt_out" else "opted_in")
             turn.say(text, for_model=text, always=True)
-        case "yes" if turn.guess in turn.bot.tools:
-            errands.start(turn, turn.release.steps[turn.guess].title, [Run(turn.guess)])
-        case "yes" if state.parked:  # other words came in between, so the card is shown again
-            state.errand, state.parked = state.parked, None
-            errands.use_version(turn, state.errand)
-            questions.show(turn, state.errand)
-        case "no" if turn.guess and not state.parked:
+        case "yes" if tool := _only_guess(turn):
+            requests.picked(turn, tool)
+        case "yes" if state.parked:  # other words came in between, so it is shown again
+            questions.show(turn, errands.take_up(turn))
+        case "yes" if turn.lapsed:
+            turn.say_text("expired")
+        case "no" if turn.guess and not state.has_parked_card:
             menus.show_menu(turn)
         case "cancel" | "no":
             state.parked = None
             turn.say_text("cancelled")
         case "switch":
-            state.access.forget()
-            state.parked = None
-            if state.last_read in turn.bot.tools:
-                errands.start(
-                    turn, turn.release.steps[state.last_read].title, [Run(state.last_read)]
-                )
-            else:
+            if not errands.switch_account(turn, unfinished):
                 menus.show_menu(turn, "switched")
-        case "thanks":
-            turn.say_text("thanks")
+        case "thanks" | "wait":
+            turn.say_text(command)
         case _:
             menus.show_menu(turn, "greeting" if command == "greeting" else "menu")
+
+
+def _only_guess(turn: Turn) -> str | None:
+    """A stray "ok" must not start a write that shows no card."""
+    tools = turn.guess.tools if turn.guess else []
+    if len(tools) != 1 or tools[0] not in turn.bot.tools:
+        return None
+    return None if turn.writes_unasked(turn.release.steps[tools[0]]) else tools[0]
 
 
 def _is_an_option(turn: Turn, line: str) -> bool:
@@ -101,7 +121,9 @@ def _is_an_option(turn: Turn, line: str) -> bool:
 
 def _command_in(turn: Turn, line: str) -> Command | None:
     """From somebody who never opted out, "start" opens the chat and "alta" is just a word."""
-    command = command_in(line)
+    command, errand = command_in(line), turn.state.errand
+    if command and errand and _wants_text(turn, errand) and may_be_an_opinion(line):
+        return None
     if command == "opt_in" and not turn.lease.conversation.opted_out:
         return "greeting" if plain(line) == "start" else None
     return command
@@ -112,10 +134,13 @@ def _is_ours(turn: Turn, command: Command, message: Message) -> bool:
     if command == "cancel" and not state.errand and not state.parked:
         # With nothing open, "we'll leave it there" could pass for a cancelled order.
         return not router_of(turn.live, turn.bot_name).near(turn.words_of(message))
+    if command == "call":  # the business may have a tool that books one
+        return not router_of(turn.live, turn.bot_name).route(turn.words_of(message), LIKELY)
+    if command == "yes" and state.has_parked_card:  # the model could only claim to have done it
+        return True
     for_model = (
-        (
-            command in ("yes", "no") and not turn.guess
-        )  # these may answer something that the model asked
+        # These may answer something that the model asked.
+        (command in ("yes", "no") and not turn.guess and not turn.lapsed)
         or (command in COURTESIES and not turn.bot.local_routing)
         or (command == "switch" and not (state.access.pins or state.access.choices or state.errand))
     )
@@ -132,9 +157,16 @@ def _is_for_the_question(
     if not answer:
         return False
     text = "\n".join(map(turn.words_of, meant))
+    if command == "wait" and len(meant) == 1:
+        turn.record.route = "command"
+        turn.say_text("wait")
+        return True
+    if question.kind == "code" and lacks_code(text) and answers.send_code_again(turn, errand):
+        return True
     if not command and not question.sensitive and _changes_subject(turn, errand, answer):
         return False
-    is_answer = command not in COURTESIES and not (command and _wants_text(turn, errand))
+    says_nothing = command or not (plain(text) or question.sensitive)  # as an emoji does
+    is_answer = command not in COURTESIES and not (says_nothing and _wants_text(turn, errand))
     if is_answer and answers.typed_in(turn, errand, answer):
         return True
     if command == "no":
@@ -145,14 +177,14 @@ def _is_for_the_question(
         if requests.recognised(turn, text):
             turn.revealed.update(message.id for message in meant)
             return False
-        wordy = len(text.split()) > 2 and not question.sensitive
-        if wordy and (model_of(turn) or question.kind == "approval"):
+        if len(text.split()) > 2 and not question.sensitive and model_of(turn):
             return False
     if question.sensitive:
         turn.hidden.update(one.id for one in meant if one.id not in turn.revealed)
     if command in COURTESIES or (command == "yes" and question.kind != "approval"):
         errands.use_version(turn, errand)
-        questions.show(turn, errand)
+        thinks_it_done = command == "thanks" and question.kind == "approval"
+        questions.show(turn, errand, turn.texts("not_confirmed") if thinks_it_done else "")
     else:
         answers.ask_again(turn, errand)
     return True

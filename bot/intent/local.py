@@ -16,6 +16,9 @@ def inputs_in(step: Step, text: str, place: Place) -> tuple[dict[str, Any], bool
     whole = True
     found = {name: spotted(name, one, text, place) for name, one in step.parameters.items()}
     options = [found[name] for name, one in step.parameters.items() if one.enum]
+    # A phone's or an account's number is too long to be the amount beside it.
+    long = [v for name, one in step.parameters.items() if one.pattern for v in found[name]]
+    options += [[int(value)] for value in map(str, long) if re.fullmatch(r"[0-9]{8,30}", value)]
     for name, parameter in step.parameters.items():
         values = found[name]
         if parameter.sensitive:

@@ -11,6 +11,7 @@ from tests.support.world import options_of
 
 OWN = "007310"
 WORDS = ["mis papeles", "me mudo", "usar el contrato", "saldo", "otro contrato", "sí", "cancelar"]
+WORDS += ["perdón, es 004417", f"mi contrato es {OWN}", "no me llegó"]
 CALLS = {
     f"{tool} {number}": (tool, {"contrato": number})
     for tool in ("mudanza", "por_contrato")

@@ -86,7 +86,7 @@ def test_a_level_lasts_half_an_hour(business, clock):
 def test_guessing_locks_for_an_hour_whatever_else_is_tried(business, world, clock):
     talcual = business()
     ana = talcual.customer(phone=ANA)
-    for text in ["mis papeles", WRONG, WRONG, "otra cuenta"] * 4:
+    for text in ["mis papeles", WRONG, WRONG, "otra cuenta", "004417"] * 4:
         ana.say(text)
     assert len(world.hits("/nip")) == 5
     assert ana.say("mis papeles") == [talcual.text("locked")]
@@ -111,6 +111,7 @@ def test_a_code_works_once_and_only_in_its_own_conversation(business, world):
     assert thief.say(code) == [talcual.text("wrong_code")]
     assert ana.say(f"{code[:3]} {code[3:]}") == ["Papeles de 004417."]
     ana.say("otra cuenta")
+    ana.say("004417")
     assert ana.say(code) == [talcual.text("wrong_code")] and len(world.hits("/private")) == 1
 
 
@@ -142,6 +143,77 @@ def test_tries_at_a_code_are_counted_across_restarts_and_workers(business, world
     say(last_code(world))
     assert say("mis papeles") == text("locked")
     assert len(world.hits("/sms")) == 2 and not world.hits("/private")
+
+
+@pytest.mark.parametrize("way", ["nip", "codigo"])
+def test_many_numbers_share_the_tries_at_one_account(business, world, clock, way):
+    talcual = business(way)
+
+    def attempt(contract="004417", **who):
+        stranger = talcual.customer(**who)
+        for text in ("mis papeles", *[contract] * (not who), *[WRONG] * (way == "nip")):
+            heard = stranger.say(text)
+        return heard == [talcual.text("locked")]
+
+    assert [attempt() for _ in range(12)] == [False] * 10 + [True] * 2
+    assert len(world.hits("/nip") + world.hits("/sms")) == 10
+    assert not attempt("007310") and not attempt(phone=ANA) and attempt()
+    clock.skip(3601)
+    assert not attempt()
+
+
+def test_right_answers_do_not_add_up_to_a_lock(business):
+    talcual = business()
+    for _ in range(12):
+        ana = talcual.customer()
+        ana.say("mis papeles", "004417")
+        assert ana.say(PIN) == ["Papeles de 004417."]
+
+
+def test_a_code_that_has_not_come_is_sent_again_and_voids_the_first(business, world):
+    talcual = business("codigo")
+    ana = talcual.customer(phone=ANA)
+    ana.say("mis papeles")
+    first = last_code(world)
+    assert ana.say("no me llegó") == [talcual.text("ask_code")]
+    assert ana.say(first) == [talcual.text("wrong_code")]
+    assert ana.say(last_code(world)) == ["Papeles de 004417."]
+
+
+def test_a_code_typed_after_a_side_question_works_and_is_masked(business, world):
+    talcual = business("codigo")
+    ana = talcual.customer(phone=ANA)
+    ana.say("mis papeles")
+    assert ana.say("saldo") == ["Deuda de 004417."]
+    assert ana.say(last_code(world)) == ["Papeles de 004417."]
+    assert last_code(world) not in [row.text for row in talcual.rows("messages")]
+
+
+def test_a_request_that_names_another_contract_is_not_served_for_the_pinned_one(business, world):
+    asked, aside = "papeles del contrato 007310", "papeles de mi contrato, pagué 007310"
+    world.script = dict.fromkeys([asked, aside], ("papeles", {}))
+    ana = business(model=True).customer(phone=ANA)
+    ana.say("mis papeles", PIN)
+    assert ana.say(aside) == ["Papeles de 004417."]
+    assert ana.say(asked) == ["¿NIP?"] and len(world.hits("/private")) == 2
+    assert ana.say(PINS["007310"]) == ["Papeles de 007310."]
+
+
+def test_nor_for_the_one_that_its_own_chain_finds_by_phone(deploy, world):
+    accounts.serve_accounts(world)
+    chained = (accounts.DEFINITION % "nip").replace(
+        "[saldo]", "[saldo]\n    requires: por_telefono"
+    )
+    talcual = deploy(chained, model=True)
+    for contract in ("007310", "004417"):
+        world.script[words := f"qué debe el contrato {contract}"] = ("deuda", {})
+        assert talcual.customer(phone=ANA).say(words) == [f"Deuda de {contract}."]
+
+
+def test_somebody_found_by_phone_can_switch_to_a_contract_that_they_type(business):
+    ana = business().customer(phone=ANA)
+    ana.say("saldo")
+    assert ana.say("otra cuenta") == ["¿Contrato?"] and ana.say("007310") == ["Deuda de 007310."]
 
 
 def test_codes_cannot_be_sent_without_end(business, world):

@@ -89,7 +89,7 @@ def test_a_bot_may_pass_unread_files_to_a_person(deploy, sends):
 def test_a_voice_note_starts_no_write_and_confirms_no_card(deploy, world, sends):
     ana = deploy(READS, model=True).customer()
     (card,) = ana.say(sends.voice("quiero pagar"))
-    assert ana.say(sends.voice("sí")) == [card]
+    assert ana.say(sends.voice("sí")) == [f"{ana.talcual.text('type_it')} {card}"]
     assert not world.hits("/references")
     assert ana.say("sí") == ["Tu referencia es 93000012345678901234."]
 
