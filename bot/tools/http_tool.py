@@ -7,6 +7,7 @@ from typing import Any
 from bot import jsontext
 from bot.definition.auth import Auth
 from bot.definition.comparing import holds
+from bot.definition.formats import Place
 from bot.definition.redaction import Redactor
 from bot.definition.sandbox import PLACE, as_text
 from bot.definition.steps import Step
@@ -101,7 +102,7 @@ class Exchange:
 
     def _read_on(self, pager: Pager) -> None:
         while 200 <= self._status < 300 and self.body is not NOT_JSON:
-            if _error_key(self._step, self.body):
+            if _error_key(self._step, self.body, self._caller.place):
                 return
             if not (request := pager.after(self.body)):
                 self.body = pager.joined(self.body)
@@ -142,7 +143,7 @@ class Exchange:
     def _is_unauthorized(self) -> bool:
         answered = 200 <= self._status < 500
         return self._status == 401 or (
-            answered and _error_key(self._step, self.body) == "unauthorized"
+            answered and _error_key(self._step, self.body, self._caller.place) == "unauthorized"
         )
 
 
@@ -175,7 +176,7 @@ def _meaning(
     status, writes = response.status, step.tool.writes
     if not 200 <= status < 300:
         definite = 400 <= status < 500 and status not in NOT_AN_ANSWER
-        key = _error_key(step, body) if definite else None
+        key = _error_key(step, body, known[PLACE]) if definite else None
         if not key or key not in step.tool.on_error:
             key = str(status)
         return Failed(step.name, key, f"HTTP {status}", definite)
@@ -186,7 +187,7 @@ def _meaning(
         body = None
     grants = step.tool.grants != "none"
     is_plain_write = writes and (not grants or step.tool.sends_code)
-    if not (status == 204 and is_plain_write) and (key := _error_key(step, body)):
+    if not (status == 204 and is_plain_write) and (key := _error_key(step, body, known[PLACE])):
         if key == "unreadable":
             return Failed(step.name, key, "error_when does not fit the answer")
         return Failed(step.name, key, "error_when holds", definite=True)
@@ -208,11 +209,11 @@ def _meaning(
     return Answer(result, several)
 
 
-def _error_key(step: Step, body: Any) -> str | None:
+def _error_key(step: Step, body: Any, place: Place) -> str | None:
     if not step.error_when:
         return None
     try:
-        verdict = evaluate(step.error_when, body_scope(body))
+        verdict = evaluate(step.error_when, body_scope(body) | {PLACE: place})
         if not holds(verdict):
             return None
         return "error" if isinstance(verdict, bool | dict | list) else printed(verdict)

@@ -94,3 +94,12 @@ tools:
     ana = talcual.customer()
     ana.say("quiero pagar")
     assert ana.say("52123456") == ["930052123456017 CC••••••"]
+
+
+@pytest.mark.parametrize("field", ["error_when: amount > 100", "response_path: amount | round"])
+def test_thousands_in_an_answer_do_not_pass_for_units(deploy, world, field):
+    saldo = f"{{{field}, reply: Al día.}}"
+    talcual = deploy(f"bots: {{soporte: {{locale: es_CL}}}}\ntools: {{saldo: {saldo}}}")
+    world.first("/balance", {"amount": "15.000"}, {"amount": "15"})
+    assert talcual.customer().say("saldo") == [talcual.text("failed")]
+    assert talcual.customer().say("saldo") == ["Al día."]
