@@ -16,6 +16,9 @@ def in_answer(turn: Turn, name: str, parameter: Parameter, text: str) -> bool:
     """The 2 of "tengo 2 recibos" is no amount, and "¿qué trae el Mensual?" buys nothing."""
     if text.rstrip().endswith("?") or (parameter.type != "boolean" and takes_back(text)):
         return True
+    shown_at = turn.question.shown_at if turn.question else 0
+    if parameter.type in FIGURES and not all(0 < shown_at <= one.created_at for one in turn.taken):
+        return True  # sent before the question, it may be a contract's number
     if parameter.type in FIGURES or parameter.enum:
         return "-" in text[:1] or not is_bare_value(name, parameter, text, turn.texts.place)
     return False

@@ -109,6 +109,12 @@ def test_so_it_does_for_a_figure_of_the_models_that_the_customer_did_not_write(
     assert len(written(world)) == writes and (writes or ana.options == CARD)
 
 
+def test_and_for_a_figure_that_was_sent_before_its_question(after, world):
+    ana = after()
+    ana.say("quiero abonar", "4417")
+    assert ana.options == CARD and not written(world)
+
+
 def test_stalling_is_no_answer_and_an_opinion_is(after, world):
     after("tengo una queja", "espera un momento", "🙏", "muy bien")
     assert written(world) == [("004417", {"detalle": "muy bien"})]
