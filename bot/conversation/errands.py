@@ -96,6 +96,7 @@ def pursue(turn: Turn, errand: Errand, preface: str = "") -> None:
             preface = "" if turn.state.replies else preface
     except TakenOver:
         turn.record.outcome = "taken_over"
+        _report_writes(turn, errand, errand.current)
     # What the model did not get to put into its own words still reaches the customer.
     pending = [
         bubble for told in {t.text: t for t in errand.told}.values() for bubble in told.fallback

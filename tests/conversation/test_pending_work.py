@@ -2,12 +2,13 @@
 
 import contextlib
 import threading
+import time
 
 import pytest
 from pydantic import SecretStr
 
 from bot.channels.whatsapp.channel import WhatsAppChannel
-from bot.conversation import remedies
+from bot.conversation import ownership, remedies
 from bot.conversation.attendance import attend
 from bot.conversation.services import Services
 from bot.store import incidents, leases, switches, vault
@@ -200,6 +201,20 @@ def test_no_write_is_made_for_a_chain_whose_later_tool_is_stopped(deploy, world)
     talcual.database.write(switches.stop, "tool", "cancelar", "eva")
     assert talcual.customer().say("quiero cancelar el servicio") == [talcual.text("unavailable")]
     assert not world.hits("/references")
+
+
+def test_the_customer_hears_of_a_write_made_before_a_person_took_over(deploy, world):
+    talcual = deploy(TWO_WRITES + "\nbots: {soporte: {preapproved: [referencia, cancelar]}}")
+    ana = talcual.customer()
+
+    def take_over(_):
+        talcual.database.write(ownership.take_over, ana.conversation.id, None, time.time())
+        return {"reference": 1}
+
+    world.first("/references", take_over)
+    done = talcual.text("done", action="Referencia de pago")
+    assert ana.say("quiero cancelar el servicio") == [done]
+    assert not world.hits("/cancellation")
 
 
 def test_the_customer_hears_of_a_write_made_before_an_approved_chain_failed(deploy, world):
