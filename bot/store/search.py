@@ -197,5 +197,8 @@ def _hits(db: Connection, words: list[str]) -> Iterator[Select[Any]]:
 def _follow_indexes(db: Connection) -> None:
     """PostgreSQL cannot tell how few rows these queries touch, and would plan for whole tables."""
     if db.dialect.name == "postgresql":
+        driver: Any = db.connection.dbapi_connection
+        if driver.autocommit:
+            db.exec_driver_sql("BEGIN")  # the settings last for one transaction
         settings = ("jit", "enable_seqscan", "enable_hashjoin", "enable_mergejoin")
         db.execute(select(*(func.set_config(name, "off", True) for name in settings)))

@@ -94,3 +94,16 @@ def test_any_text_finds_itself_and_is_never_query_syntax(talcual, eva, ana, foun
         assert found(phrase) == [ana.conversation.id]
     elif phrase.strip():
         assert found(phrase) == []
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_search_plans_with_its_own_settings_and_leaves_none_behind(talcual):
+    def scans(db):
+        return db.exec_driver_sql("SHOW enable_seqscan").scalar()
+
+    def searching(db):
+        search.find(db, "saldo", 10)
+        return scans(db)
+
+    assert talcual.database.read(searching) == "off"
+    assert {talcual.database.read(scans) for _ in range(12)} == {"on"}
