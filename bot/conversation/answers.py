@@ -83,7 +83,7 @@ def is_plain_answer(turn: Turn, errand: Errand, text: str) -> bool:
         return False
     if len(_picked(question.labels, text)) == 1:
         return True
-    step = turn.services.catalog.version(errand.version).steps[errand.current.tool]
+    step = turn.steps_of(errand)[errand.current.tool]
     parameter = step.parameters.get(question.parameter) if question.kind == "value" else None
     return bool(parameter and is_bare_value(question.parameter, parameter, text, turn.texts.place))
 

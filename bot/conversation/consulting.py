@@ -119,7 +119,7 @@ def _reminder(turn: Turn) -> str:
     parked = turn.state.parked
     if not parked or not turn.interrupted:
         return ""
-    step = turn.services.catalog.version(parked.version).steps[parked.runs[0].tool]
+    step = turn.steps_of(parked)[parked.runs[0].tool]
     return "\n\n" + turn.texts("still_open", action=step.title)
 
 

@@ -42,8 +42,8 @@ def _corrects_a_value(turn: Turn, errand: Errand, question: Question, text: str)
         return False
     is_check = bool(errand.checks and errand.current.inputs)
     run = errand.current if is_check else errand.runs[0]
-    step = turn.services.catalog.version(errand.version).steps[run.tool]
-    proofs = {name for pin in turn.state.access.pins for name in pin.inputs}
+    step = turn.steps_of(errand)[run.tool]
+    proofs = turn.state.access.proofs
     names = [name for name in reversed(run.inputs) if name in step.parameters.keys() - proofs]
     if not is_card and _answers(turn, errand, question, text):
         names = [name for name in names if name == turn.answered]
@@ -64,7 +64,7 @@ def _corrects_a_value(turn: Turn, errand: Errand, question: Question, text: str)
 def _corrects_the_account(turn: Turn, text: str) -> bool:
     state, identity = turn.state, turn.state.access.identity
     errand = state.errand or Errand(turn.live.version, "", [Run(state.last_read)])
-    steps = turn.services.catalog.version(errand.version).steps
+    steps = turn.steps_of(errand)
     has_request = state.errand or state.last_read in turn.bot.tools
     if not identity or identity.tool not in steps or not has_request:
         return False
@@ -94,7 +94,7 @@ def _answers(turn: Turn, errand: Errand, question: Question, text: str) -> bool:
     """Whether the words may as well be for the open question."""
     if question.kind == "code":
         return bool(codes_in(text))
-    step = turn.services.catalog.version(errand.version).steps[errand.current.tool]
+    step = turn.steps_of(errand)[errand.current.tool]
     asked = step.parameters.get(question.parameter)
     if not asked or is_free_text(asked):
         return question.sensitive

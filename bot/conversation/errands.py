@@ -6,7 +6,7 @@ from itertools import product
 from bot import jsontext
 from bot.channels.base import Bubble
 from bot.conversation import citing, consulting, handoff, hearsay, orders, questions, verification
-from bot.conversation.phrasing import EXPLAINED, failure_text, result_bubbles
+from bot.conversation.phrasing import EXPLAINED, failure_text, result_bubbles, writes_made
 from bot.conversation.state import Errand, LastWrite, Told
 from bot.conversation.turn import TakenOver, Turn
 from bot.tools.outcomes import (
@@ -250,13 +250,9 @@ def _deliver(turn: Turn, errand: Errand, run: Run, done: Done) -> None:
 
 
 def _report_writes(turn: Turn, errand: Errand, run: Run) -> None:
-    """Those that a stopped chain did make, or the customer would ask for them again."""
     reported = {key for earlier in errand.written for key in earlier.keys.values()}
-    for name, key in run.keys.items():
-        step = turn.release.steps[name]
-        if name in run.results and key not in reported and step.tool.grants == "none":
-            text = turn.texts("done", action=step.title)
-            turn.say(text, for_model=text, always=True)
+    for text in writes_made(turn, run, reported):
+        turn.say(text, for_model=text, always=True)
     errand.written.append(run)
 
 

@@ -56,6 +56,6 @@ def needs_typing(turn: Turn) -> bool:
     errand, question = turn.state.errand, turn.question
     if not errand or not question:
         return False
-    chain = turn.services.catalog.version(errand.version).steps[errand.current.tool].chain
+    chain = turn.steps_of(errand)[errand.current.tool].chain
     proves = any(is_attempt(step) and question.parameter in step.parameters for step in chain)
     return question.sensitive or (question.kind == "value" and proves)

@@ -13,7 +13,7 @@ from msgspec import Struct
 from bot import jsontext
 from bot.channels.base import Bubble
 from bot.conversation import lookups, outbox, ownership
-from bot.conversation.phrasing import failure_text, result_bubbles, within_window
+from bot.conversation.phrasing import failure_text, result_bubbles, within_window, writes_made
 from bot.conversation.state import Reply
 from bot.conversation.turn import Turn
 from bot.definition.parameters import typed_all
@@ -151,10 +151,7 @@ def carry_out(turn: Turn, message: Message) -> Callable[[Connection], None]:
 def _bubbles(turn: Turn, order: Order, outcome: Outcome) -> list[Bubble]:
     if order.deliver and isinstance(outcome, Done):
         return result_bubbles(turn.texts, turn.release.steps[outcome.tool], outcome)
-    # The writes that the chain did make, or the customer would ask for them again.
-    made = [turn.release.steps[name] for name in order.run.keys if name in order.run.results]
-    said = [turn.texts("done", action=step.title) for step in made if step.tool.grants == "none"]
-    text = " ".join([*said, failure_text(turn.texts, outcome)])
+    text = " ".join([*writes_made(turn, order.run), failure_text(turn.texts, outcome)])
     if order.scheduled:
         title = turn.release.steps[order.run.tool].title
         text = f"{turn.texts('about_scheduled', what=title)} {text}"

@@ -1,6 +1,7 @@
 """The words for an outcome that ends a run."""
 
 import time
+from collections.abc import Collection
 
 from bot.channels.base import Approved, Bubble
 from bot.conversation.turn import Turn
@@ -16,6 +17,7 @@ from bot.tools.outcomes import (
     Refused,
     Unknown,
 )
+from bot.tools.run import Run
 
 # Failures that have a built-in text of their own.
 EXPLAINED = {
@@ -31,6 +33,13 @@ MAX_VARIABLE_CHARACTERS = 800  # of the 1,024 that a template's body may have
 
 def result_bubbles(texts: Texts, step: Step, done: Done) -> list[Bubble]:
     return done.reply or [Bubble(texts("done", action=step.title))]
+
+
+def writes_made(turn: Turn, run: Run, reported: Collection[str] = ()) -> list[str]:
+    """Those that a stopped chain did make, or the customer would ask for them again."""
+    names = [name for name, key in run.keys.items() if name in run.results and key not in reported]
+    steps = [turn.release.steps[name] for name in names]
+    return [turn.texts("done", action=step.title) for step in steps if step.tool.grants == "none"]
 
 
 def failure_text(texts: Texts, outcome: Outcome) -> str:

@@ -105,10 +105,8 @@ def card(turn: Turn, need: NeedsApproval) -> str:
         # An author's own card speaks for the definition's values, but never hides the customer's.
         if not need.text or (parameter and not _mentions(step.tool.confirm or "", name)):
             label = (parameter and parameter.description) or name
-            if parameter and parameter.type == "number":
-                value = value.replace(
-                    ".", _decimal_mark(turn)
-                )  # in Bogotá 1.250 is over a thousand
+            if parameter and parameter.type == "number":  # in Bogotá 1.250 is over a thousand
+                value = value.replace(".", _decimal_mark(turn))
             lines.append(f"{label}: {' '.join(value.splitlines())}")
     return "\n".join([head, *lines])
 

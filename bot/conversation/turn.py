@@ -11,7 +11,7 @@ from bot import jsontext
 from bot.channels.base import Bubble
 from bot.conversation import outbox, ownership
 from bot.conversation.services import Services
-from bot.conversation.state import Question, Reply, state_of
+from bot.conversation.state import Errand, Question, Reply, state_of
 from bot.definition import phones
 from bot.definition.catalog import Release
 from bot.definition.document import Bot
@@ -91,6 +91,10 @@ class Turn:
         kind, _, rest = self.lease.conversation.address.partition(":")
         is_staff = self.bot.staff and kind == "staff" and self.channel.settings.type == "chat"
         return rest.rpartition(":")[0] if is_staff else ""
+
+    def steps_of(self, errand: Errand) -> dict[str, Step]:
+        """On the version on which it began, without taking that version up."""
+        return self.services.catalog.version(errand.version).steps
 
     def writes_unasked(self, step: Step) -> bool:
         return any(one.tool.writes and one.name in self.bot.preapproved for one in step.chain)

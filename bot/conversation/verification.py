@@ -80,7 +80,7 @@ def identify_anew(turn: Turn, errand: Errand, lookup: Run) -> None:
 
 def leave_account(turn: Turn, run: Run) -> Run:
     """Forgets who the customer is. Returns the same request, with nothing of that account."""
-    proofs = {name for pin in turn.state.access.pins for name in pin.inputs}
+    proofs = turn.state.access.proofs
     turn.state.access.forget()
     turn.state.parked = None
     return Run(run.tool, {name: value for name, value in run.inputs.items() if name not in proofs})

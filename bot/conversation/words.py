@@ -208,7 +208,7 @@ def _asked_for(turn: Turn, errand: Errand) -> tuple[str, Parameter] | None:
     question = errand.question
     if not question or question.kind != "value":
         return None
-    step = turn.services.catalog.version(errand.version).steps[errand.current.tool]
+    step = turn.steps_of(errand)[errand.current.tool]
     return question.parameter, step.parameters[question.parameter]
 
 

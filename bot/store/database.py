@@ -62,7 +62,7 @@ class Database:
     def read(
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **named: P.kwargs
     ) -> T:
-        """Each statement sees what was committed before it."""
+        """In no transaction, unless `query` begins one for a snapshot or a local setting."""
         with self._without_transaction.connect() as db:
             return query(db, *args, **named)
 

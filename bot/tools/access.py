@@ -51,6 +51,11 @@ class Access(Struct, omit_defaults=True):
     def customer(self) -> Any:
         return self.identity.results[self.identity.tool] if self.identity else None
 
+    @property
+    def proofs(self) -> set[str]:
+        """The parameters with which the customer showed who they are."""
+        return {name for pin in self.pins for name in pin.inputs}
+
     def pinned(self) -> dict[str, Any]:
         return {name: result for pin in self.pins for name, result in pin.results.items()}
 
