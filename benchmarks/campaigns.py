@@ -19,10 +19,10 @@ import openpyxl
 import psutil
 
 from bot.campaigns import control, report
-from tests.support import sample
-from tests.support.campaigns import REMINDERS, Sender, listed, phone
-from tests.support.fake_services import World
-from tests.support.server import TALCUAL, Server
+from tests.support.businesses import sample
+from tests.support.businesses.campaigns import REMINDERS, Sender, listed, phone
+from tests.support.running.server import TALCUAL, Server
+from tests.support.stand_ins.fake_services import World
 
 TURN_SECONDS = 4
 

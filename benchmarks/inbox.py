@@ -17,10 +17,11 @@ import requests
 from sqlalchemy import text
 
 from bot.store.queries import search
-from tests.support import postgres, sample
-from tests.support.console import log_in, login_link
-from tests.support.fake_services import World
-from tests.support.server import Server
+from tests.support.businesses import sample
+from tests.support.running import postgres
+from tests.support.running.server import Server
+from tests.support.stand_ins.fake_services import World
+from tests.support.users.console import log_in, login_link
 
 INBOXES = 50
 WEBHOOKS_PER_SECOND = 25

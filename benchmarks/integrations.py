@@ -9,10 +9,10 @@ from pathlib import Path
 
 from bot.definition.versions import loading
 from bot.store.messaging.files import File
-from tests.support import salesforce
-from tests.support.deployment import Deployment
-from tests.support.fake_services import World, completion
-from tests.support.integrations import Office, examples
+from tests.support.businesses.integrations import Office, examples
+from tests.support.running.deployment import Deployment
+from tests.support.stand_ins import salesforce
+from tests.support.stand_ins.fake_services import World, completion
 
 TOOLS = """
 integrations: {abierta: {base_url: "http://WORLD/v1"}}

@@ -13,11 +13,12 @@ from pathlib import Path
 
 import psutil
 
-from tests.support import channel_drivers, sample
-from tests.support.console import key_headers
-from tests.support.customers import envelope, receipt, signed
-from tests.support.fake_services import World
-from tests.support.server import Server
+from tests.support.businesses import sample
+from tests.support.running.server import Server
+from tests.support.stand_ins.fake_services import World
+from tests.support.users import channel_drivers
+from tests.support.users.console import key_headers
+from tests.support.users.customers import envelope, receipt, signed
 
 AT_ONCE = 32
 MESSAGES_EACH = 12

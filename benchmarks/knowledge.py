@@ -11,10 +11,10 @@ import time
 from pathlib import Path
 
 from bot.documents import extract
-from tests.support import sample
-from tests.support.deployment import Deployment
+from tests.support.businesses import sample
 from tests.support.documents import docx, pdf
-from tests.support.fake_services import World
+from tests.support.running.deployment import Deployment
+from tests.support.stand_ins.fake_services import World
 
 BOT = "bots: {soporte: {tools: [ayuda]}}\ntools: {ayuda: {uses: knowledge.search}}"
 SYLLABLES = [a + b for a in "bcdfglmnprstv" for b in ("a", "e", "i", "o", "u", "ón", "ía")]

@@ -12,10 +12,10 @@ from sqlalchemy import text
 
 from bot.store.maintenance import retention
 from bot.store.ops import incidents, metrics_rollup
-from tests.support import postgres
-from tests.support.console import key_headers, logged_in
-from tests.support.deployment import Deployment
-from tests.support.fake_services import World
+from tests.support.running import postgres
+from tests.support.running.deployment import Deployment
+from tests.support.stand_ins.fake_services import World
+from tests.support.users.console import key_headers, logged_in
 
 TOOLS = 30
 PAGES = (

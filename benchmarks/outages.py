@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from tests.support.fake_services import World
-from tests.support.sample import serve_api
-from tests.support.server import Server
-from tests.support.soak import CHANGES, Soak
+from tests.support.businesses.sample import serve_api
+from tests.support.running.server import Server
+from tests.support.running.soak import CHANGES, Soak
+from tests.support.stand_ins.fake_services import World
 
 
 @click.command()

@@ -13,10 +13,10 @@ from sqlalchemy import text
 
 from benchmarks.operations import NUMBERS, timed
 from bot.reports import rollup
-from tests.support import postgres
-from tests.support.console import logged_in
-from tests.support.deployment import Deployment
-from tests.support.fake_services import World
+from tests.support.running import postgres
+from tests.support.running.deployment import Deployment
+from tests.support.stand_ins.fake_services import World
+from tests.support.users.console import logged_in
 
 YEAR = 365 * 86400
 HOURS = "bots: {soporte: {survey: true, hours: {weekdays: 08:00-20:00, sat: 09:00-14:00}}}"

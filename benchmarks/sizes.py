@@ -13,10 +13,11 @@ from sqlalchemy import insert
 
 from bot import jsontext
 from bot.store.db.tables import conversations, messages
-from tests.support import postgres, sample
-from tests.support.customers import envelope
-from tests.support.fake_services import Answer, World
-from tests.support.server import TALCUAL, Server
+from tests.support.businesses import sample
+from tests.support.running import postgres
+from tests.support.running.server import TALCUAL, Server
+from tests.support.stand_ins.fake_services import Answer, World
+from tests.support.users.customers import envelope
 
 REPEATS = 15
 WORDS = (

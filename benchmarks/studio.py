@@ -19,9 +19,9 @@ from bot import jsontext
 from bot.definition.models import yaml_io
 from bot.store.db.tables import conversations, messages, turns
 from config.gc import tune_gc
-from tests.support.deployment import Deployment
-from tests.support.fake_services import World
-from tests.support.studio import Editor, Page
+from tests.support.running.deployment import Deployment
+from tests.support.stand_ins.fake_services import World
+from tests.support.users.studio import Editor, Page
 
 REPEATS = 7
 

@@ -14,8 +14,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from tests.support.deployment import Deployment
-from tests.support.fake_services import World
+from tests.support.running.deployment import Deployment
+from tests.support.stand_ins.fake_services import World
 
 DEFINITION = """
 bots: {soporte: {tools: [aviso, pedido, saldo, plan], preapproved: [], verify_with: []}}

@@ -7,10 +7,12 @@ from hypothesis import HealthCheck, settings
 
 from bot.conversation import outbox
 from bot.outbound import retry
-from tests.support import postgres, sample, speed
-from tests.support.deployment import Deployment
-from tests.support.fake_services import World
-from tests.support.server import Server
+from tests.support import speed
+from tests.support.businesses import sample
+from tests.support.running import postgres
+from tests.support.running.deployment import Deployment
+from tests.support.running.server import Server
+from tests.support.stand_ins.fake_services import World
 
 settings.register_profile(
     "seeded",

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.campaigns import REMINDERS, phone, workbook
-from tests.support.console import log_in
-from tests.support.customers import receipt
+from tests.support.businesses.campaigns import REMINDERS, phone, workbook
+from tests.support.users.console import log_in
+from tests.support.users.customers import receipt
 
 LIST = [
     ["Cobranza de enero"],

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.server import TALCUAL, Program, clean_environment, free_port
+from tests.support.running.server import TALCUAL, Program, clean_environment, free_port
 
 expect.set_options(timeout=20_000)
 

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from bot import recipes
-from tests.support.server import TALCUAL, Program, clean_environment, free_port
+from tests.support.running.server import TALCUAL, Program, clean_environment, free_port
 
 expect.set_options(timeout=20_000)
 

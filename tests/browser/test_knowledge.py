@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.console import log_in
-from tests.support.deployment import until
 from tests.support.documents import pdf
+from tests.support.running.deployment import until
+from tests.support.users.console import log_in
 
 BOT = "bots: {soporte: {tools: [ayuda]}}\ntools: {ayuda: {uses: knowledge.search}}"
 FACT = "La garantía <b>dura</b> 12 meses."

@@ -4,10 +4,10 @@ import pytest
 
 from bot.ops import outgoing_webhooks
 from bot.store.ops import incidents, metrics_rollup
-from tests.support.console import log_in, logged_in
-from tests.support.deployment import until
-from tests.support.fake_services import DROP, graph_error
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.running.deployment import until
+from tests.support.stand_ins.fake_services import DROP, graph_error
+from tests.support.users.console import log_in, logged_in
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.agents import handed_to
-from tests.support.console import log_in
-from tests.support.deployment import until
-from tests.support.fake_services import Answer
-from tests.support.reports import DESK, close, count, in_mexico, reply
+from tests.support.running.deployment import until
+from tests.support.stand_ins.fake_services import Answer
+from tests.support.users.agents import handed_to
+from tests.support.users.console import log_in
+from tests.support.users.reports import DESK, close, count, in_mexico, reply
 
 expect.set_options(timeout=30_000)
 pytestmark = pytest.mark.parametrize("database_url", [None])

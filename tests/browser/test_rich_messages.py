@@ -4,10 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.inbox.test_rich_messages import AD, ITEM, VISIT
-from tests.support.console import log_in
-from tests.support.deployment import until
-from tests.support.fake_services import Answer
-from tests.support.whatsapp_templates import ACCOUNT, serve_templates
+from tests.support.running.deployment import until
+from tests.support.stand_ins.fake_services import Answer
+from tests.support.stand_ins.whatsapp_templates import ACCOUNT, serve_templates
+from tests.support.users.console import log_in
 
 expect.set_options(timeout=30_000)
 pytestmark = pytest.mark.parametrize("database_url", [None])

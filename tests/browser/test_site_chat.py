@@ -5,11 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 from bot.store.messaging import messages
-from tests.support.console import log_in
-from tests.support.deployment import until
-from tests.support.fake_services import Answer
-from tests.support.server import TALCUAL, Program, Server
-from tests.support.site_chat import SECRET, site, token
+from tests.support.running.deployment import until
+from tests.support.running.server import TALCUAL, Program, Server
+from tests.support.stand_ins.fake_services import Answer
+from tests.support.users.console import log_in
+from tests.support.users.site_chat import SECRET, site, token
 
 expect.set_options(timeout=30_000)
 EXACT = "Debes 1249.50, referencia 93000012345678901234"

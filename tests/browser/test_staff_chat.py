@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.console import log_in
-from tests.support.integrations import Office
+from tests.support.businesses.integrations import Office
+from tests.support.users.console import log_in
 
 expect.set_options(timeout=30_000)
 

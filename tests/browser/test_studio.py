@@ -3,9 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.console import log_in
-from tests.support.deployment import until
-from tests.support.fake_services import Answer
+from tests.support.running.deployment import until
+from tests.support.stand_ins.fake_services import Answer
+from tests.support.users.console import log_in
 
 expect.set_options(timeout=30_000)
 BALANCE = b'{"data": {"cuentas": [{"titular": "Ana <b>", "saldo-total": 1249.50, "ref": 93000012345678901234}]}}'

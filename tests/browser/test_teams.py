@@ -3,11 +3,11 @@ from playwright.sync_api import expect
 
 from bot.inbox.actions import AgentActions
 from bot.web.auth import accounts
-from tests.support.agents import TEAMS, handed_to
-from tests.support.console import log_in
-from tests.support.deployment import until
-from tests.support.fake_services import Answer, graph_error
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.running.deployment import until
+from tests.support.stand_ins.fake_services import Answer, graph_error
+from tests.support.users.agents import TEAMS, handed_to
+from tests.support.users.console import log_in
 
 expect.set_options(timeout=30_000)
 pytestmark = pytest.mark.parametrize("database_url", [None])

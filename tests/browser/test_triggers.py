@@ -1,9 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.console import log_in
-from tests.support.deployment import until
-from tests.support.triggers import (
+from tests.support.businesses.triggers import (
     COMPLAINTS,
     FINISH,
     OPEN,
@@ -12,6 +10,8 @@ from tests.support.triggers import (
     serve_complaints,
     states,
 )  # fmt: skip
+from tests.support.running.deployment import until
+from tests.support.users.console import log_in
 
 
 @pytest.mark.parametrize("database_url", [None])

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from bot.campaigns.plan import CampaignError
 from bot.documents import formats
 from bot.text import phones
-from tests.support import whatsapp_templates
-from tests.support.campaigns import REMINDERS, Sender, listed, workbook
+from tests.support.businesses.campaigns import REMINDERS, Sender, listed, workbook
+from tests.support.stand_ins import whatsapp_templates
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 HEADER = ["phone", "contrato", "monto", "vence"]

@@ -6,9 +6,9 @@ import io
 import pytest
 
 from bot.campaigns import feeder
-from tests.support.campaigns import REMINDERS, listed, phone
-from tests.support.console import key_headers, logged_in
-from tests.support.deployment import until
+from tests.support.businesses.campaigns import REMINDERS, listed, phone
+from tests.support.running.deployment import until
+from tests.support.users.console import key_headers, logged_in
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 

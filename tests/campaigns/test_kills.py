@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import requests
 
-from tests.support.campaigns import REMINDERS, Sender, listed, phone
-from tests.support.customers import receipt
-from tests.support.deployment import until
+from tests.support.businesses.campaigns import REMINDERS, Sender, listed, phone
+from tests.support.running.deployment import until
+from tests.support.users.customers import receipt
 
 ROWS = 2000
 

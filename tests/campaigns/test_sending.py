@@ -10,9 +10,9 @@ from bot.campaigns import control, feeder
 from bot.campaigns.plan import CampaignError, plan_for
 from bot.channels.rate_limit import SendRate
 from bot.ops import after_restore, privacy
-from tests.support.campaigns import REMINDERS, Sender, listed, phone
-from tests.support.customers import receipt
-from tests.support.fake_services import graph_error
+from tests.support.businesses.campaigns import REMINDERS, Sender, listed, phone
+from tests.support.stand_ins.fake_services import graph_error
+from tests.support.users.customers import receipt
 
 SLOW = REMINDERS + "channels: {main: {messages_per_second: 40}}"
 on_sqlite = pytest.mark.parametrize("database_url", [None])

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import channel_drivers
+from tests.support.users import channel_drivers
 
 
 @pytest.fixture

@@ -12,8 +12,15 @@ from bot.channels.base import OutboundMessage
 from bot.channels.whatsapp import outbound
 from bot.store.db.message_content import Attachment, Binding, Option, TemplateMessage
 from bot.store.messaging.files import File
-from tests.support.channel_drivers import CHANNELS, PUBLIC_URL, Sms, Telegram, Twilio, send_as_agent
-from tests.support.fake_services import _within_limits, options_of
+from tests.support.stand_ins.fake_services import _within_limits, options_of
+from tests.support.users.channel_drivers import (
+    CHANNELS,
+    PUBLIC_URL,
+    Sms,
+    Telegram,
+    Twilio,
+    send_as_agent,
+)
 
 URL = "https://pay.example/f/0042"
 PAY, CODE = Option("", "Pagar", url=URL), Option("", "Cupón", code="007A")

@@ -5,9 +5,9 @@ import time
 import pytest
 
 from bot.conversation import assignment
-from tests.support import channel_drivers
-from tests.support.sample import BALANCE
-from tests.support.site_chat import SiteDoor
+from tests.support.businesses.sample import BALANCE
+from tests.support.users import channel_drivers
+from tests.support.users.site_chat import SiteDoor
 
 PROVIDERS = [
     channel_drivers.WhatsApp,

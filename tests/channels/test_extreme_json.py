@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from bot import jsontext
 from bot.outbound.client import Response
-from tests.support.console import key_headers, logged_in
-from tests.support.customers import envelope
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.users.console import key_headers, logged_in
+from tests.support.users.customers import envelope
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 EXTREMES = {

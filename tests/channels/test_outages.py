@@ -8,11 +8,11 @@ from bot.channels.base import OutboundMessage
 from bot.conversation import outbox
 from bot.conversation.state import Reply
 from bot.store.ops import heartbeats, incidents
-from tests.support.channel_drivers import Twilio, twilio_receipt
-from tests.support.console import logged_in
-from tests.support.customers import receipt
-from tests.support.fake_services import Answer, graph_error
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.stand_ins.fake_services import Answer, graph_error
+from tests.support.users.channel_drivers import Twilio, twilio_receipt
+from tests.support.users.console import logged_in
+from tests.support.users.customers import receipt
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 TWO_BUBBLES = "tools: {saldo: {reply: [uno, dos]}}"

@@ -14,10 +14,10 @@ from bot.conversation import outbox
 from bot.conversation.state import Reply
 from bot.definition.models.channels import TelegramSettings
 from bot.store.messaging.files import File
-from tests.support import channel_drivers
-from tests.support.channel_drivers import BOT_TOKEN, Telegram
-from tests.support.fake_services import Answer
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.stand_ins.fake_services import Answer
+from tests.support.users import channel_drivers
+from tests.support.users.channel_drivers import BOT_TOKEN, Telegram
 
 
 @pytest.fixture

@@ -16,8 +16,10 @@ from bot.conversation.state import Reply
 from bot.definition.models.channels import TwilioSettings
 from bot.store.db.message_content import Option, TemplateMessage
 from bot.store.messaging.files import File
-from tests.support import channel_drivers
-from tests.support.channel_drivers import (
+from tests.support.businesses.sample import BALANCE
+from tests.support.stand_ins.fake_services import Answer
+from tests.support.users import channel_drivers
+from tests.support.users.channel_drivers import (
     AUTH_TOKEN,
     PUBLIC_URL,
     Sms,
@@ -25,8 +27,6 @@ from tests.support.channel_drivers import (
     twilio_receipt,
     twilio_request,
 )
-from tests.support.fake_services import Answer
-from tests.support.sample import BALANCE
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 
 from bot.inbound import catch_up
 from bot.store.ops import incidents
-from tests.support.channel_drivers import AUTH_TOKEN, NUMBER, SID, Twilio, twilio_request
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.users.channel_drivers import AUTH_TOKEN, NUMBER, SID, Twilio, twilio_request
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 

@@ -6,8 +6,8 @@ from click.testing import CliRunner
 from bot.cli.main import main
 from bot.definition.models import yaml_io
 from bot.store.content.vault import new_key
-from tests.support import sample
-from tests.support.server import OURS
+from tests.support.businesses import sample
+from tests.support.running.server import OURS
 
 PHONE = ("--phone", "+52 55 0000 0101")
 

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from bot.cli.main import main
 from bot.definition.models import yaml_io
-from tests.support import sample
+from tests.support.businesses import sample
 
 STUBS = """\
 phone: "+52 55 0000 0101"

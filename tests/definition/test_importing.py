@@ -14,7 +14,7 @@ from bot.definition.models import yaml_io
 from bot.definition.models.errors import DefinitionError
 from bot.definition.templating.templates import template
 from bot.definition.versions import loading
-from tests.support.studio import Editor
+from tests.support.users.studio import Editor
 
 SAMPLES = Path(__file__).parents[1] / "support" / "samples"
 BILLING = (SAMPLES / "billing.yaml").read_text()

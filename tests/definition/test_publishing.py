@@ -2,7 +2,7 @@ import pytest
 
 from bot.definition.versions import loading
 from bot.definition.versions.publish import PublishedFromConsole, publish
-from tests.support import sample
+from tests.support.businesses import sample
 
 
 def test_a_file_does_not_replace_the_consoles_version_unless_forced(talcual, world):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support import accounts
-from tests.support.accounts import ANA, BRUNO
-from tests.support.fake_services import SMALL_TALK
+from tests.support.businesses import accounts
+from tests.support.businesses.accounts import ANA, BRUNO
+from tests.support.stand_ins.fake_services import SMALL_TALK
 
 TELCO = """
 bots:

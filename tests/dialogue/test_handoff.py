@@ -7,7 +7,7 @@ import pytest
 from bot.conversation import assignment
 from bot.definition.models.hours import Hours
 from bot.dialogue import rules
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
 
 ZONE = ZoneInfo("America/Mexico_City")
 OFFICE = {"weekdays": ["9-14", "16:00-18:30"], "fri": "22:00-02:00", "holidays": "2027-01-11"}

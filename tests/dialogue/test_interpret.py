@@ -17,7 +17,7 @@ from bot.dialogue.context import Context
 from bot.dialogue.understanding.interpret import interpret
 from bot.store.db.message_content import Content
 from bot.tools.run import Run
-from tests.support import clinic, sample
+from tests.support.businesses import clinic, sample
 
 NOW = 1_800_000_000
 

@@ -8,8 +8,8 @@ import pytest
 from bot.definition.models.errors import DefinitionError
 from bot.runs import tool_runs
 from bot.tools.run import Run
-from tests.support.agents import TEAMS
-from tests.support.fake_services import Answer
+from tests.support.stand_ins.fake_services import Answer
+from tests.support.users.agents import TEAMS
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 GYM = """

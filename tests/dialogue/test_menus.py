@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.fake_services import SMALL_TALK
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.stand_ins.fake_services import SMALL_TALK
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import bot.demo
-from tests.support.accounts import ANA, BRUNO
+from tests.support.businesses.accounts import ANA, BRUNO
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 CONTRACTS = {

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support import clinic
-from tests.support.agents import Agent
-from tests.support.clinic import writes
+from tests.support.businesses import clinic
+from tests.support.businesses.clinic import writes
+from tests.support.users.agents import Agent
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 

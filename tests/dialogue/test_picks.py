@@ -4,8 +4,8 @@ from datetime import datetime
 
 import pytest
 
-from tests.support import clinic
-from tests.support.clinic import ANA, LUIS, MONDAY, writes
+from tests.support.businesses import clinic
+from tests.support.businesses.clinic import ANA, LUIS, MONDAY, writes
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 CARD = ["Confirmar", "No"]

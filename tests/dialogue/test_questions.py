@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
 
 TOOLS = """
 bots: {soporte: {locale: %s, tools: [saldo, ticket, abono, visita], preapproved: [ticket]}}

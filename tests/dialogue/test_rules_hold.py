@@ -15,10 +15,10 @@ from bot.dialogue import rules
 from bot.dialogue.machine import Machine
 from bot.processor import process
 from bot.store.messaging import leases
-from tests.support import clinic
-from tests.support.clinic import ANA, LUIS
-from tests.support.crash import Killed
-from tests.support.fake_services import completion, options_of, text_of
+from tests.support.businesses import clinic
+from tests.support.businesses.clinic import ANA, LUIS
+from tests.support.running.crash import Killed
+from tests.support.stand_ins.fake_services import completion, options_of, text_of
 
 SEEDS, STEPS = int(os.environ.get("DIALOGUE_SEEDS", 4)), 120
 DEFINITION = (

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.fake_services import Answer
+from tests.support.stand_ins.fake_services import Answer
 
 DOCS = Path(__file__).parents[2] / "docs"
 NAMES = {"facturacion": "api", "buscar_cliente": "cliente"}

@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from tests.support.fake_services import Answer
+from tests.support.stand_ins.fake_services import Answer
 
 PAGE = (Path(__file__).parents[2] / "docs" / "journeys.md").read_text("utf-8")
 pytestmark = pytest.mark.parametrize("database_url", [None])

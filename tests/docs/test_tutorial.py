@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import requests
 
 from bot import jsontext
-from tests.support.customers import Customer, envelope, signed
-from tests.support.deployment import until
-from tests.support.server import TALCUAL, Program, clean_environment, free_port
+from tests.support.running.deployment import until
+from tests.support.running.server import TALCUAL, Program, clean_environment, free_port
+from tests.support.users.customers import Customer, envelope, signed
 
 TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text()
 # A code block, or a line of the definition that the prose says to change.

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.agents import Agent
+from tests.support.users.agents import Agent
 
 
 @pytest.fixture

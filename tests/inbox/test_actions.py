@@ -6,11 +6,11 @@ import pytest
 
 from bot.store.content import versions
 from bot.store.queries import search
-from tests.support import sample
-from tests.support.agents import Agent
-from tests.support.customers import receipt
-from tests.support.fake_services import Answer, graph_error
-from tests.support.sample import BALANCE, SECRETS
+from tests.support.businesses import sample
+from tests.support.businesses.sample import BALANCE, SECRETS
+from tests.support.stand_ins.fake_services import Answer, graph_error
+from tests.support.users.agents import Agent
+from tests.support.users.customers import receipt
 
 HOSTILE = "<img src=x onerror=alert(1)>{{7*7}}"
 DAY = 24 * 3600

@@ -2,10 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support import sample
-from tests.support.agents import Agent
-from tests.support.fake_services import DROP
-from tests.support.sample import BALANCE, PIN
+from tests.support.businesses import sample
+from tests.support.businesses.sample import BALANCE, PIN
+from tests.support.stand_ins.fake_services import DROP
+from tests.support.users.agents import Agent
 
 REFERENCE = "Tu referencia es 93000012345678901234."
 

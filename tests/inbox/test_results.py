@@ -9,11 +9,11 @@ from bot.runs import tool_runs
 from bot.store.messaging import messages
 from bot.tools.outcomes import Declined
 from bot.web.console.inbox.values import shape_of
-from tests.support import sample
-from tests.support.agents import Agent
-from tests.support.customers import receipt
-from tests.support.fake_services import graph_error
-from tests.support.sample import BALANCE
+from tests.support.businesses import sample
+from tests.support.businesses.sample import BALANCE
+from tests.support.stand_ins.fake_services import graph_error
+from tests.support.users.agents import Agent
+from tests.support.users.customers import receipt
 
 APPROVAL = "tools: {cancelar: {approval: agent}}"
 

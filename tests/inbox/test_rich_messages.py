@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from bot.conversation.message_context import described
 from bot.store.db.message_content import Content
 from bot.store.messaging import messages
-from tests.support import channel_drivers
-from tests.support.agents import Agent, text_in
-from tests.support.whatsapp_templates import ACCOUNT, serve_templates
+from tests.support.stand_ins.whatsapp_templates import ACCOUNT, serve_templates
+from tests.support.users import channel_drivers
+from tests.support.users.agents import Agent, text_in
 
 INVOICE = {"name": "factura", "language": "es_MX", "input.1": "Ana"}
 

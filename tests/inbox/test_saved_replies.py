@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.inbox import saved_replies
-from tests.support.agents import handed_to
+from tests.support.users.agents import handed_to
 
 
 def save(agent, **fields):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from bot.store.maintenance import customer_data
 from bot.store.queries import search
-from tests.support.agents import handed_to
-from tests.support.sample import PIN
+from tests.support.businesses.sample import PIN
+from tests.support.users.agents import handed_to
 
 
 @pytest.fixture

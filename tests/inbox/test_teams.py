@@ -5,9 +5,9 @@ from bot.conversation import assignment
 from bot.inbound import contacts
 from bot.inbox import routing
 from bot.web.auth import accounts
-from tests.support.agents import TEAMS, Agent, handed_to
-from tests.support.console import logged_in
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.users.agents import TEAMS, Agent, handed_to
+from tests.support.users.console import logged_in
 
 HOUR = 3600
 

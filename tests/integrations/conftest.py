@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.integrations import Office
+from tests.support.businesses.integrations import Office
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from bot.definition.models import yaml_io
 from bot.definition.models.errors import DefinitionError
 from bot.definition.models.tools import Tool
 from bot.definition.versions import loading
-from tests.support.integrations import examples
+from tests.support.businesses.integrations import examples
 
 OURS = ("salesforce", "gmail", "calendar", "jira", "web_search")
 

@@ -9,11 +9,11 @@ from bot.store.accounts import users
 from bot.store.content import oauth_tokens
 from bot.store.content.vault import Vault, new_key
 from bot.tools.http.oauth import CLAIM_SECONDS, OAuthConnection
-from tests.support.console import logged_in
-from tests.support.deployment import KEY
-from tests.support.fake_services import DROP, Answer
-from tests.support.integrations import definition
-from tests.support.oauth import CLIENT_SECRET, LIFETIME
+from tests.support.businesses.integrations import definition
+from tests.support.running.deployment import KEY
+from tests.support.stand_ins.fake_services import DROP, Answer
+from tests.support.stand_ins.oauth import CLIENT_SECRET, LIFETIME
+from tests.support.users.console import logged_in
 
 TOOLS = """
 tools:

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.fake_services import completion
-from tests.support.oauth import CLIENT_SECRET, LIFETIME
-from tests.support.providers import google_error
+from tests.support.stand_ins.fake_services import completion
+from tests.support.stand_ins.oauth import CLIENT_SECRET, LIFETIME
+from tests.support.stand_ins.providers import google_error
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 

@@ -13,7 +13,7 @@ from bot.definition.runtime.coercion import InvalidValue, coerce
 from bot.definition.templating import provider_filters, soql_jql
 from bot.definition.templating.templates import template
 from bot.documents import cells
-from tests.support import providers, salesforce
+from tests.support.stand_ins import providers, salesforce
 
 BITS = st.sampled_from([*"'\"\\%_\n\r\t\b\f", " OR ", " AND ", "=?utf-8?q?a=0Ab?=", "{{x}}", "ñ😀"])
 TEXT = (

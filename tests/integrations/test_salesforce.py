@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from bot.store.messaging.files import File
-from tests.support.fake_services import DROP, Answer
+from tests.support.stand_ins.fake_services import DROP, Answer
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 NASTY = "O'Neil \\ \"x\" 100%_ ' OR Name != '"

@@ -7,7 +7,7 @@ from bot.documents import extract
 from bot.documents.text import UnreadableFile
 from bot.services import Services
 from tests.support.documents import pdf
-from tests.support.fake_services import completion
+from tests.support.stand_ins.fake_services import completion
 
 BOT = """
 bots: {soporte: {tools: [saldo, ayuda]}, otro: {tools: [ayuda]}}

@@ -6,8 +6,8 @@ from bot import clock
 from bot.definition.versions.drafts import Draft
 from bot.documents import extract
 from bot.store.queries import unrecognised
-from tests.support.console import logged_in
 from tests.support.documents import pdf
+from tests.support.users.console import logged_in
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 CLINIC = """# Clínica

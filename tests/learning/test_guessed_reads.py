@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 LIKELY_WORDS = "me dices mi saldo"

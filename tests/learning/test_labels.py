@@ -1,8 +1,8 @@
 import pytest
 
 from bot.learning import labelling
-from tests.support.learning import TAB, labels, serve
-from tests.support.sample import BALANCE
+from tests.support.businesses.learning import TAB, labels, serve
+from tests.support.businesses.sample import BALANCE
 
 NEAR = "cuanto marca lo del saldo aquel, vecino, ayer"
 

@@ -4,10 +4,10 @@ from bot.learning import labelling, training
 from bot.nlu.router.router import LIKELY, router_of
 from bot.services import Services
 from bot.store.maintenance import customer_data
-from tests.support import learning
-from tests.support.deployment import until
-from tests.support.learning import TAB, UNSEEN, WEATHER, labels, learn, routed, serve
-from tests.support.sample import BALANCE
+from tests.support.businesses import learning
+from tests.support.businesses.learning import TAB, UNSEEN, WEATHER, labels, learn, routed, serve
+from tests.support.businesses.sample import BALANCE
+from tests.support.running.deployment import until
 
 on_sqlite = pytest.mark.parametrize("database_url", [None])
 

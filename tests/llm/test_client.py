@@ -16,7 +16,7 @@ from bot.llm.client import ModelFailed
 from bot.store.messaging.files import File
 from bot.tools.protocols import MediaFailed
 from config.settings import Settings
-from tests.support.fake_services import completion
+from tests.support.stand_ins.fake_services import completion
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 HELLO = [{"role": "user", "content": "hola"}]
@@ -112,7 +112,9 @@ def test_a_provider_that_drips_its_headers_is_cut_off(deploy, dripping, monkeypa
 @sqlite_only
 def test_a_real_worker_cuts_it_off_too_and_answers_the_customer(serve, dripping, monkeypatch):
     url, hung_up = dripping
-    monkeypatch.setattr("tests.support.server.OURS", ("OPENAI_", "DATABASE_URL", "REDIS_URL"))
+    monkeypatch.setattr(
+        "tests.support.running.server.OURS", ("OPENAI_", "DATABASE_URL", "REDIS_URL")
+    )
     monkeypatch.setenv("TALCUAL_MODEL_TIMEOUT_S", "2")
     server = serve(model=True, openai_base_url=url)
     assert server.customer().say("cuéntame algo de las jirafas")

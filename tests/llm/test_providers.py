@@ -14,7 +14,7 @@ from bot.llm import media
 from bot.llm.errors import ModelFailed, PromptRefused
 from bot.llm.talk import in_order
 from bot.store.messaging.files import File
-from tests.support.fake_services import Answer, completion
+from tests.support.stand_ins.fake_services import Answer, completion
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 PROPERTIES = {

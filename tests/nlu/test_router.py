@@ -9,7 +9,7 @@ from bot.definition.versions import loading
 from bot.definition.versions.catalog import Release
 from bot.nlu.router import model_cache
 from bot.nlu.router.router import Match, router_of
-from tests.support.deployment import until
+from tests.support.running.deployment import until
 
 SHOP = {
     "order": ["onde está meu pedido", "rastrear minha encomenda", "quando chega meu pedido"],

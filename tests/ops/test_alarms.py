@@ -8,9 +8,9 @@ from bot.ops import alarms
 from bot.ops.status import status_of
 from bot.store.ops import incidents, kill_switches
 from bot.tools.limits.health import Health
-from tests.support.console import logged_in
-from tests.support.customers import envelope, receipt, signed
-from tests.support.fake_services import Answer, graph_error
+from tests.support.stand_ins.fake_services import Answer, graph_error
+from tests.support.users.console import logged_in
+from tests.support.users.customers import envelope, receipt, signed
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 ENGLISH = {"Accept-Language": "en"}

@@ -18,12 +18,12 @@ from bot.store.ops import incidents, kill_switches
 from bot.tools import replies
 from bot.tools.journal import Journal
 from config.settings import Settings
-from tests.support.agents import Agent
-from tests.support.crash import die_at
-from tests.support.customers import receipt
-from tests.support.deployment import KEY, Deployment
-from tests.support.fake_services import DROP, graph_error
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.running.crash import die_at
+from tests.support.running.deployment import KEY, Deployment
+from tests.support.stand_ins.fake_services import DROP, graph_error
+from tests.support.users.agents import Agent
+from tests.support.users.customers import receipt
 from workers.pool import TurnPool
 
 CANCELLED = "Servicio cancelado. Folio B-77."

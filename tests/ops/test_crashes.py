@@ -1,7 +1,7 @@
 from bot.conversation import assignment
 from bot.dialogue.understanding import interpret
 from bot.store.messaging import leases
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
 
 
 def broken(*args, **named):

@@ -14,12 +14,12 @@ from bot.store.maintenance.schema import metadata
 from bot.store.messaging import files
 from bot.store.ops import incidents
 from bot.store.queries import search
-from tests.support import channel_drivers
-from tests.support.agents import Agent
-from tests.support.console import key_headers
-from tests.support.deployment import KEY, Deployment
-from tests.support.fake_services import DROP, graph_error
-from tests.support.sample import BALANCE, SECRETS
+from tests.support.businesses.sample import BALANCE, SECRETS
+from tests.support.running.deployment import KEY, Deployment
+from tests.support.stand_ins.fake_services import DROP, graph_error
+from tests.support.users import channel_drivers
+from tests.support.users.agents import Agent
+from tests.support.users.console import key_headers
 
 DAY = 86400
 INVOICE = files.File("factura.pdf", "application/pdf", bytes(range(256)) * 40)

@@ -8,9 +8,9 @@ from bot.dialogue.machine import Machine
 from bot.ops import replay as remedies
 from bot.ops.replay import ReplayRefused
 from bot.store.ops import incidents
-from tests.support.customers import receipt
-from tests.support.fake_services import DROP, graph_error
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.stand_ins.fake_services import DROP, graph_error
+from tests.support.users.customers import receipt
 
 CANCELLED = "Servicio cancelado. Folio B-77."
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.ops.test_data import run
 from tests.outbound.test_tls import make_certificate
-from tests.support.fake_services import Answer, completion
+from tests.support.stand_ins.fake_services import Answer, completion
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 

@@ -12,9 +12,9 @@ from bot.ops import alarms, status
 from bot.store.messaging import turns
 from bot.store.ops import incidents, metrics, metrics_rollup
 from config.logs import JsonFormatter
-from tests.support.console import key_headers
-from tests.support.customers import receipt
-from tests.support.sample import SECRETS
+from tests.support.businesses.sample import SECRETS
+from tests.support.users.console import key_headers
+from tests.support.users.customers import receipt
 
 
 def turns_counted(talcual):

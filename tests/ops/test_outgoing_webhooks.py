@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from bot.ops.outgoing_webhooks import send_due
 from config.settings import Settings
-from tests.support.fake_services import DROP
+from tests.support.stand_ins.fake_services import DROP
 
 SECRET = "test-webhook-secret"
 

@@ -5,8 +5,8 @@ import contextlib
 import pytest
 
 from tests.ops.test_data import run
-from tests.support.agents import Agent
-from tests.support.deployment import Deployment
+from tests.support.running.deployment import Deployment
+from tests.support.users.agents import Agent
 
 CANCEL, WARNING = "quiero cancelar el servicio", "Es posible que esto ya se haya hecho."
 pytestmark = pytest.mark.parametrize("database_url", [None])

@@ -1,4 +1,4 @@
-from tests.support.console import logged_in
+from tests.support.users.console import logged_in
 
 ENGLISH = {"Accept-Language": "en"}
 

@@ -7,8 +7,8 @@ import pytest
 
 from bot.definition.runtime.reply_fields import reply_fields
 from bot.store.ops import incidents
-from tests.support.console import logged_in
-from tests.support.fake_services import DROP
+from tests.support.stand_ins.fake_services import DROP
+from tests.support.users.console import logged_in
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 REPLY = """

@@ -7,7 +7,7 @@ import pytest
 from bot.outbound.addresses import AddressPolicy
 from bot.outbound.client import Client, Request, TransportError
 from bot.outbound.retry import with_retries
-from tests.support.fake_services import Answer, World, drip
+from tests.support.stand_ins.fake_services import Answer, World, drip
 
 CREDENTIAL = {"X-Api-Key": "k"}
 

@@ -20,7 +20,7 @@ from bot.outbound.cookies import MAX_COOKIES, Cookies
 from bot.outbound.routes import BadRoute, Identity, Proxy, Route, tls_context
 from tests.outbound.test_client import trouble
 from tests.outbound.test_tls import make_certificate
-from tests.support.fake_services import Answer, World
+from tests.support.stand_ins.fake_services import Answer, World
 
 LOGIN = "Basic " + base64.b64encode(b"ana:p@ss/#1").decode()
 

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from bot.outbound import routes
 from bot.outbound.client import Client, Request
 from tests.outbound.test_client import trouble
-from tests.support.fake_services import drip
+from tests.support.stand_ins.fake_services import drip
 
 
 def make_certificate(tmp_path):

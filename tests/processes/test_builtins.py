@@ -7,9 +7,9 @@ from sqlalchemy import Connection, update
 
 from bot.store.db.tables import conversations, messages
 from bot.store.ops import heartbeats
-from tests.support.deployment import until
-from tests.support.integrations import Office, definition
-from tests.support.server import Server
+from tests.support.businesses.integrations import Office, definition
+from tests.support.running.deployment import until
+from tests.support.running.server import Server
 
 DOCUMENTS = """
 bots: {soporte: {tools: [papeles]}}

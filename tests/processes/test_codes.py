@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support import accounts
-from tests.support.accounts import ANA, last_code, other_than
+from tests.support.businesses import accounts
+from tests.support.businesses.accounts import ANA, last_code, other_than
 
 
 @pytest.mark.parametrize("database_url", [None])

@@ -11,12 +11,12 @@ from redis import Redis
 from bot.store.db import postgresql
 from bot.store.messaging import conversations
 from bot.store.ops import incidents
-from tests.support.customers import receipt
-from tests.support.deployment import until
-from tests.support.fake_services import World
-from tests.support.fleet import Fleet
-from tests.support.sample import BALANCE, serve_api
-from tests.support.server import Server
+from tests.support.businesses.sample import BALANCE, serve_api
+from tests.support.running.deployment import until
+from tests.support.running.fleet import Fleet
+from tests.support.running.server import Server
+from tests.support.stand_ins.fake_services import World
+from tests.support.users.customers import receipt
 
 STEPS = ["uno", "dos", "tres", "cuatro", "cinco"]
 # Each step is a write, of a kind that may be repeated under its key or of one that may not.

@@ -11,13 +11,13 @@ from bot.conversation.state import Reply
 from bot.store.messaging import conversations
 from bot.store.ops import incidents, periodic_tasks
 from tests.channels.test_outages import failed, serve_files
-from tests.support import channel_drivers
-from tests.support.console import log_in
-from tests.support.customers import envelope, receipt, signed
-from tests.support.deployment import until
-from tests.support.fake_services import SMALL_TALK, Answer, completion, graph_error
-from tests.support.sample import BALANCE
-from tests.support.server import Server
+from tests.support.businesses.sample import BALANCE
+from tests.support.running.deployment import until
+from tests.support.running.server import Server
+from tests.support.stand_ins.fake_services import SMALL_TALK, Answer, completion, graph_error
+from tests.support.users import channel_drivers
+from tests.support.users.console import log_in
+from tests.support.users.customers import envelope, receipt, signed
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 REFERENCE = "Tu referencia es 93000012345678901234."

@@ -4,10 +4,10 @@ import subprocess
 from bot.store.db.database import Database
 from bot.store.db.migrate import require_current
 from config.settings import Settings
-from tests.support.deployment import KEY
-from tests.support.fleet import Fleet
-from tests.support.sample import BALANCE
-from tests.support.server import TALCUAL, clean_environment
+from tests.support.businesses.sample import BALANCE
+from tests.support.running.deployment import KEY
+from tests.support.running.fleet import Fleet
+from tests.support.running.server import TALCUAL, clean_environment
 
 
 def test_the_procfiles_processes_answer_a_customer(world, tmp_path, database_url):

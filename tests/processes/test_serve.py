@@ -10,11 +10,11 @@ import requests
 from redis import Redis
 from rq import Worker
 
-from tests.support.customers import receipt
-from tests.support.deployment import until
-from tests.support.fake_services import Answer, completion
-from tests.support.sample import BALANCE, SECRETS
-from tests.support.server import is_running
+from tests.support.businesses.sample import BALANCE, SECRETS
+from tests.support.running.deployment import until
+from tests.support.running.server import is_running
+from tests.support.stand_ins.fake_services import Answer, completion
+from tests.support.users.customers import receipt
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 

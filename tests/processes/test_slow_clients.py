@@ -10,8 +10,8 @@ import psutil
 import pytest
 import requests
 
-from tests.support.deployment import until
-from tests.support.server import Program, clean_environment, free_port
+from tests.support.running.deployment import until
+from tests.support.running.server import Program, clean_environment, free_port
 
 APP = """
 import os, sys

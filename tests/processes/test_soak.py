@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.soak import CHANGES, Soak
+from tests.support.running.soak import CHANGES, Soak
 
 
 @pytest.mark.parametrize("database_url", [None])

@@ -3,9 +3,9 @@ import sys
 from pathlib import Path
 
 from bot.cli.serve.private_redis import private_redis
-from tests.support import sample
-from tests.support.deployment import KEY
-from tests.support.server import Program, clean_environment
+from tests.support.businesses import sample
+from tests.support.running.deployment import KEY
+from tests.support.running.server import Program, clean_environment
 
 WORKER = [sys.executable, Path(sample.__file__).with_name("stalling_worker.py")]
 

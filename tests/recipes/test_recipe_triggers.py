@@ -5,8 +5,8 @@ from datetime import datetime
 import pytest
 
 from bot import jsontext
-from tests.support.recipes import TOKEN, install, serve_sample_api
-from tests.support.triggers import FINISH, fire, letters, serve_complaints, work
+from tests.support.businesses.recipes import TOKEN, install, serve_sample_api
+from tests.support.businesses.triggers import FINISH, fire, letters, serve_complaints, work
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 BEARER = {"Authorization": f"Bearer {TOKEN}"}

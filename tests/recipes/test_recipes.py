@@ -11,7 +11,13 @@ from bot.cli.test_runner.stubs import StubbedClient
 from bot.definition.models import yaml_io
 from bot.definition.versions import loading
 from bot.recipes import sample_api
-from tests.support.recipes import OnWhatsApp, install, script, serve_sample_api, serve_stubs
+from tests.support.businesses.recipes import (
+    OnWhatsApp,
+    install,
+    script,
+    serve_sample_api,
+    serve_stubs,
+)
 
 CONVERSATIONS = [
     pytest.param(name, one, id=f"{name}: {one.name}")

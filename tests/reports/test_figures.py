@@ -11,11 +11,11 @@ from bot.ops import privacy
 from bot.reports import rollup
 from bot.store.maintenance import retention
 from bot.text.spreadsheets import as_text
-from tests.support.agents import handed_to
-from tests.support.console import logged_in
-from tests.support.customers import receipt
-from tests.support.fake_services import completion
-from tests.support.reports import DESK, act, close, count, in_mexico, reply, table
+from tests.support.stand_ins.fake_services import completion
+from tests.support.users.agents import handed_to
+from tests.support.users.console import logged_in
+from tests.support.users.customers import receipt
+from tests.support.users.reports import DESK, act, close, count, in_mexico, reply, table
 
 DAY = 86400
 RESULTS = ("Resolved", "With people", "Unresolved", "No request")

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from bot.inbound.survey_answers import typed_score
 from bot.inbox import survey
 from bot.store.messaging import conversations
-from tests.support import channel_drivers
-from tests.support.agents import TEAMS, handed_to
-from tests.support.reports import DESK, act, close, reply, table
-from tests.support.sample import BALANCE
-from tests.support.site_chat import SiteDoor, site
+from tests.support.businesses.sample import BALANCE
+from tests.support.users import channel_drivers
+from tests.support.users.agents import TEAMS, handed_to
+from tests.support.users.reports import DESK, act, close, reply, table
+from tests.support.users.site_chat import SiteDoor, site
 
 
 @pytest.fixture

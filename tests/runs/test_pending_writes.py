@@ -7,10 +7,11 @@ from bot.runs import pending_writes, tool_runs
 from bot.store.ops import incidents, kill_switches
 from bot.tools import replies
 from bot.tools.limits import limiter
-from tests.support import accounts, channel_drivers
-from tests.support.console import key_headers
-from tests.support.crash import die_at
-from tests.support.fake_services import DROP
+from tests.support.businesses import accounts
+from tests.support.running.crash import die_at
+from tests.support.stand_ins.fake_services import DROP
+from tests.support.users import channel_drivers
+from tests.support.users.console import key_headers
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 REFERENCE, ACTION = "Tu referencia es 7.", "Referencia de pago"

@@ -9,7 +9,7 @@ from bot.store.messaging import conversations
 from bot.tools.journal import Journal
 from bot.tools.run import Run
 from bot.tools.scheduling import MAX_PENDING
-from tests.support import sample
+from tests.support.businesses import sample
 
 BOT = """
 bots: {soporte: {tools: [saldo, ticket, cancelar, contrato, agenda, pendientes, anular], preapproved: [ticket]}}

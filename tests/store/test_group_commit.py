@@ -5,8 +5,8 @@ import pytest
 from sqlalchemy import event
 
 from bot.store.ops import incidents
-from tests.support.crash import Killed
-from tests.support.deployment import until
+from tests.support.running.crash import Killed
+from tests.support.running.deployment import until
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 

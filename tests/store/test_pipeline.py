@@ -11,8 +11,8 @@ from bot.store.db.postgresql import DeadlineConnection
 from bot.store.db.prepared import Prepared, given
 from bot.store.db.tables import secrets
 from config.settings import Settings
-from tests.support.deployment import until
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.running.deployment import until
 
 ADD = Prepared(insert(secrets).values(given(secrets, "name", "sealed") | {"updated_at": 0}))
 SEAL = Prepared(update(secrets).filter_by(name=bindparam("of")).values(given(secrets, "sealed")))

@@ -12,7 +12,7 @@ import pytest
 from bot.store.db import postgresql
 from bot.store.db.migrate import take_its_time
 from bot.store.ops import incidents
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
 
 SOCKET = ".s.PGSQL.5432"
 

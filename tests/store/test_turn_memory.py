@@ -1,7 +1,7 @@
 import gc
 
 from bot.conversation.turn import Turn
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
 
 
 def test_a_stored_turn_is_freed_without_the_garbage_collector(talcual):

@@ -5,7 +5,7 @@ import pytest
 
 from bot.definition.models.errors import DefinitionError
 from bot.tools.builtins.images import DAILY_IMAGES
-from tests.support.fake_services import Answer, World
+from tests.support.stand_ins.fake_services import Answer, World
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 PDF = Answer(b"%PDF-1.7 recibo", headers={"Content-Type": "application/octet-stream"})

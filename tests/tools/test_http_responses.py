@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.fake_services import Answer
-from tests.support.sample import PIN
+from tests.support.businesses.sample import PIN
+from tests.support.stand_ins.fake_services import Answer
 from tests.tools.test_writes import report, unknown
 
 pytestmark = pytest.mark.parametrize("database_url", [None])

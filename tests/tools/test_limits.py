@@ -9,9 +9,9 @@ from bot.processor import process
 from bot.store.messaging import leases
 from bot.store.ops import incidents, kill_switches, usage
 from bot.tools.limits import bulkhead, circuit_breaker
-from tests.support.deployment import until
-from tests.support.fake_services import SMALL_TALK, completion, graph_error
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.running.deployment import until
+from tests.support.stand_ins.fake_services import SMALL_TALK, completion, graph_error
 
 PAID = """
 integrations: {paid: {base_url: http://WORLD/api, %s}}

@@ -13,8 +13,8 @@ from bot.definition.versions import loading
 from bot.store.db.message_content import Attachment
 from bot.store.messaging import files
 from bot.tools import policy
-from tests.support.fake_services import Answer, World
-from tests.support.sample import PIN
+from tests.support.businesses.sample import PIN
+from tests.support.stand_ins.fake_services import Answer, World
 from tests.tools.test_writes import report, unknown
 
 pytestmark = pytest.mark.parametrize("database_url", [None])

@@ -6,8 +6,8 @@ from urllib.parse import parse_qs, unquote
 
 import pytest
 
-from tests.support.fake_services import DROP, Answer, drip
-from tests.support.sample import BALANCE, SECRETS
+from tests.support.businesses.sample import BALANCE, SECRETS
+from tests.support.stand_ins.fake_services import DROP, Answer, drip
 
 NASTY = 'luz "LOS" roja\\\n😡","prioridad":"alta {{API_TOKEN}}'
 

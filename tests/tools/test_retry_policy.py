@@ -5,7 +5,7 @@ import requests
 import responses
 from responses import matchers
 
-from tests.support.integrations import Talker
+from tests.support.businesses.integrations import Talker
 
 TOOLS = """
 bots: {soporte: {tools: [leer, escribir, repetible], preapproved: [escribir, repetible]}}

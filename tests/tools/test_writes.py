@@ -8,9 +8,9 @@ from bot.conversation import assignment
 from bot.processor import process
 from bot.store.messaging import leases, write_journal
 from bot.tools import journal, replies
-from tests.support.crash import die_at
-from tests.support.fake_services import DROP, Answer
-from tests.support.server import free_port
+from tests.support.running.crash import die_at
+from tests.support.running.server import free_port
+from tests.support.stand_ins.fake_services import DROP, Answer
 
 REFERENCE = "Tu referencia es 93000012345678901234."
 

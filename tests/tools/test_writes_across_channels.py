@@ -4,9 +4,9 @@ import time
 import pytest
 
 from bot.ops import replay
-from tests.support import channel_drivers
-from tests.support.deployment import until
-from tests.support.fake_services import DROP
+from tests.support.running.deployment import until
+from tests.support.stand_ins.fake_services import DROP
+from tests.support.users import channel_drivers
 
 
 @pytest.fixture

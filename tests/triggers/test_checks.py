@@ -2,8 +2,8 @@ import pytest
 
 from bot.definition.models.errors import DefinitionError
 from bot.definition.versions import loading
-from tests.support import sample
-from tests.support.triggers import COMPLAINTS, merged
+from tests.support.businesses import sample
+from tests.support.businesses.triggers import COMPLAINTS, merged
 
 SALESFORCE = """
 integrations:

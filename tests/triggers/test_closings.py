@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.agents import Agent
-from tests.support.triggers import letters, states, work
+from tests.support.businesses.triggers import letters, states, work
+from tests.support.users.agents import Agent
 
 SURVEY = """
 tools:

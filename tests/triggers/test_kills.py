@@ -4,9 +4,9 @@ from collections import Counter
 
 import pytest
 
-from tests.support.deployment import until
-from tests.support.fake_services import completion
-from tests.support.triggers import COMPLAINTS, TOKEN, letters, merged, states
+from tests.support.businesses.triggers import COMPLAINTS, TOKEN, letters, merged, states
+from tests.support.running.deployment import until
+from tests.support.stand_ins.fake_services import completion
 
 EVENTS = 40
 

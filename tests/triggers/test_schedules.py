@@ -8,9 +8,9 @@ from bot.campaigns import standing
 from bot.definition.runtime import cron
 from bot.triggers import schedules
 from bot.web.console.studio import triggers as studio
-from tests.support.agents import Agent
-from tests.support.console import logged_in
-from tests.support.triggers import letters, merged, replay_letter, states, work
+from tests.support.businesses.triggers import letters, merged, replay_letter, states, work
+from tests.support.users.agents import Agent
+from tests.support.users.console import logged_in
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 MEXICO = ZoneInfo("America/Mexico_City")

@@ -8,8 +8,7 @@ import pytest
 from bot.ops import privacy, replay
 from bot.store.maintenance import restores
 from bot.triggers import periodic, starting
-from tests.support.fake_services import text_of
-from tests.support.triggers import (
+from tests.support.businesses.triggers import (
     PHONE,
     SHIPPED,
     TOKEN,
@@ -22,6 +21,7 @@ from tests.support.triggers import (
     states,
     work,
 )  # fmt: skip
+from tests.support.stand_ins.fake_services import text_of
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 

@@ -4,10 +4,7 @@ from bot.ops import replay
 from bot.tools.builtins import model_task
 from bot.tools.journal import Journal
 from bot.triggers import starting
-from tests.support.agents import Agent
-from tests.support.crash import die_at
-from tests.support.fake_services import DROP, completion
-from tests.support.triggers import (
+from tests.support.businesses.triggers import (
     COMPLAINTS,
     FINISH,
     OPEN,
@@ -20,6 +17,9 @@ from tests.support.triggers import (
     states,
     work,
 )  # fmt: skip
+from tests.support.running.crash import die_at
+from tests.support.stand_ins.fake_services import DROP, completion
+from tests.support.users.agents import Agent
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 FILED = {"area": "red", "folio": "I-93000012345678901234"}

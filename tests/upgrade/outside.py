@@ -5,8 +5,8 @@ import socket
 from click.testing import CliRunner
 
 from bot.cli.main import main
-from tests.support.console import Visitor
-from tests.support.deployment import KEY
+from tests.support.running.deployment import KEY
+from tests.support.users.console import Visitor
 
 # Stored definitions and OAuth connections name their host, so it cannot be a random port.
 HOST = "outside.test"

@@ -13,9 +13,9 @@ import pytest
 from bs4 import BeautifulSoup
 
 from bot.store.content.vault import new_key
-from tests.support.deployment import KEY, Deployment
-from tests.support.oauth import Provider
-from tests.support.sample import BALANCE, PIN, SECRETS
+from tests.support.businesses.sample import BALANCE, PIN, SECRETS
+from tests.support.running.deployment import KEY, Deployment
+from tests.support.stand_ins.oauth import Provider
 from tests.upgrade.outside import HOST, command_line, log_in, resolve_host
 
 STORED = Path(__file__).with_name("0.1.0")

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.store.db import database
-from tests.support.customers import envelope, receipt
+from tests.support.users.customers import envelope, receipt
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from bot.conversation import outbox
 from bot.conversation.state import Reply
 from bot.store.db.message_content import MediaReference
 from bot.store.messaging.files import File
-from tests.support.fake_services import Answer, graph_error
+from tests.support.stand_ins.fake_services import Answer, graph_error
 
 PDF = File("../recibo 07.pdf", "application/pdf", b"%PDF-1.7\0\xff")
 TOKEN = "Bearer test-graph-token"

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from bot.channels.rate_limit import SendRate
 from bot.channels.splitting import split, width
-from tests.support.customers import receipt
-from tests.support.fake_services import DROP, Answer, graph_error
-from tests.support.sample import BALANCE, SECRETS
+from tests.support.businesses.sample import BALANCE, SECRETS
+from tests.support.stand_ins.fake_services import DROP, Answer, graph_error
+from tests.support.users.customers import receipt
 
 TWO_BUBBLES = "tools: {saldo: {reply: [uno, dos]}}"
 

@@ -6,9 +6,9 @@ from bot.channels import templates
 from bot.channels.base import OutboundMessage
 from bot.store.db.message_content import Option, TemplateMessage
 from bot.store.messaging.files import File
-from tests.support.channel_drivers import send_as_agent
-from tests.support.fake_services import Answer, graph_error
-from tests.support.whatsapp_templates import ACCOUNT, serve_templates
+from tests.support.stand_ins.fake_services import Answer, graph_error
+from tests.support.stand_ins.whatsapp_templates import ACCOUNT, serve_templates
+from tests.support.users.channel_drivers import send_as_agent
 
 PDF, PNG = File("f.pdf", "application/pdf", b"%PDF"), File("o.png", "image/png", b"png")
 PAY = Option("", "Paga aquí", url="https://pay.example/f/0042?k=a%20b")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.customers import envelope, signed
-from tests.support.sample import BALANCE, SECRETS
+from tests.support.businesses.sample import BALANCE, SECRETS
+from tests.support.users.customers import envelope, signed
 
 SECOND_NUMBER = """
 channels:

@@ -6,9 +6,9 @@ import pytest
 
 from bot.conversation import assignment
 from bot.dialogue import rules
-from tests.support import accounts
-from tests.support.accounts import BRUNO, PINS, account_of
-from tests.support.fake_services import options_of
+from tests.support.businesses import accounts
+from tests.support.businesses.accounts import BRUNO, PINS, account_of
+from tests.support.stand_ins.fake_services import options_of
 
 OWN = "007310"
 WORDS = ["mis papeles", "me mudo", "usar el contrato", "saldo", "otro contrato", "sí", "cancelar"]

@@ -5,9 +5,9 @@ import pytest
 from bot.definition.models.errors import DefinitionError
 from bot.definition.versions import loading
 from bot.definition.versions.publish import publish
-from tests.support import accounts, sample
-from tests.support.accounts import ANA, PINS
-from tests.support.studio import Editor
+from tests.support.businesses import accounts, sample
+from tests.support.businesses.accounts import ANA, PINS
+from tests.support.users.studio import Editor
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 

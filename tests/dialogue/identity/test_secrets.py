@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import accounts
-from tests.support.accounts import ANA, last_code
-from tests.support.agents import Agent
-from tests.support.fake_services import completion
-from tests.support.sample import PIN
+from tests.support.businesses import accounts
+from tests.support.businesses.accounts import ANA, last_code
+from tests.support.businesses.sample import PIN
+from tests.support.stand_ins.fake_services import completion
+from tests.support.users.agents import Agent
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 MASK = "••••••"

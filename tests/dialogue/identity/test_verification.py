@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support import accounts
-from tests.support.accounts import ANA, BRUNO, PINS, last_code, other_than
-from tests.support.fake_services import SMALL_TALK
+from tests.support.businesses import accounts
+from tests.support.businesses.accounts import ANA, BRUNO, PINS, last_code, other_than
+from tests.support.stand_ins.fake_services import SMALL_TALK
 
 PIN, WRONG = PINS["004417"], "1112223"
 

@@ -4,9 +4,9 @@ import pytest
 
 from bot.definition.models.errors import DefinitionError
 from bot.store.ops import usage
-from tests.support import sample
+from tests.support.businesses import sample
 from tests.support.documents import pdf
-from tests.support.fake_services import Answer, completion
+from tests.support.stand_ins.fake_services import Answer, completion
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 READS = "bots: {soporte: {reads: [voice, images, documents]}}\n"

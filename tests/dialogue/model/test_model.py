@@ -5,8 +5,8 @@ import json
 import pytest
 
 from bot.llm import prompt
-from tests.support.fake_services import DROP, SMALL_TALK, Answer, completion, drip
-from tests.support.sample import BALANCE, SECRETS
+from tests.support.businesses.sample import BALANCE, SECRETS
+from tests.support.stand_ins.fake_services import DROP, SMALL_TALK, Answer, completion, drip
 
 WORDS = "fíjate que tengo una duda"
 MODEL = "/chat/completions"

@@ -7,9 +7,9 @@ import pytest
 from bot.llm.client import FAILURES_TO_REST
 from bot.processor import process_now
 from bot.store.messaging import leases
-from tests.support.deployment import until
-from tests.support.fake_services import completion
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.running.deployment import until
+from tests.support.stand_ins.fake_services import completion
 from tests.tools.test_writes import REFERENCE
 
 MAILING = """

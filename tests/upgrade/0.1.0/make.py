@@ -23,11 +23,13 @@ from tests.support.world import DROP, Seen
 from bot.conversation import errands
 from bot.conversation.state import state_of
 from bot.store import search
-from tests.support import people, postgres, sample
-from tests.support.agents import Agent
-from tests.support.deployment import Deployment
-from tests.support.oauth import CLIENT_SECRET, Provider
-from tests.support.studio import Editor
+from tests.support import people
+from tests.support.businesses import sample
+from tests.support.running import postgres
+from tests.support.running.deployment import Deployment
+from tests.support.stand_ins.oauth import CLIENT_SECRET, Provider
+from tests.support.users.agents import Agent
+from tests.support.users.studio import Editor
 from tests.upgrade.outside import HOST, PASSWORD, command_line, log_in, resolve_host
 
 HERE = Path(__file__).parent

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support import channel_drivers
-from tests.support.console import key_headers
+from tests.support.users import channel_drivers
+from tests.support.users.console import key_headers
 
 TOOLS = """
 tools:

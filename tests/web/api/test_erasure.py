@@ -11,8 +11,8 @@ from bot.store.db.migrate import alembic_config, migrate
 from bot.store.db.tables import conversations, messages
 from bot.store.maintenance import retention
 from bot.store.maintenance.schema import metadata
-from tests.support import channel_drivers
-from tests.support.deployment import KEY, Deployment
+from tests.support.running.deployment import KEY, Deployment
+from tests.support.users import channel_drivers
 
 DAY = 86400
 PHONE = "5215512345678"

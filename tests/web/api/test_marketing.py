@@ -3,9 +3,9 @@ import time
 import pytest
 
 from bot.ops import privacy
-from tests.support.agents import Agent
-from tests.support.fake_services import graph_error
-from tests.support.sample import NUMBER_ID
+from tests.support.businesses.sample import NUMBER_ID
+from tests.support.stand_ins.fake_services import graph_error
+from tests.support.users.agents import Agent
 
 DAY = 86400
 

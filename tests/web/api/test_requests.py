@@ -10,9 +10,9 @@ import requests
 
 from bot.cli.serve.private_redis import private_redis
 from bot.web.app import build_app
-from tests.support.channel_drivers import Sms, Telegram
-from tests.support.deployment import until
-from tests.support.sample import BALANCE
+from tests.support.businesses.sample import BALANCE
+from tests.support.running.deployment import until
+from tests.support.users.channel_drivers import Sms, Telegram
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 RUN = "/tools/pago_recibido/run"

@@ -5,8 +5,8 @@ import pytest
 from bot.ops import replay
 from bot.runs import tool_runs
 from bot.store.accounts import idempotency_keys
-from tests.support.channel_drivers import Sms, Telegram
-from tests.support.fake_services import DROP
+from tests.support.stand_ins.fake_services import DROP
+from tests.support.users.channel_drivers import Sms, Telegram
 
 
 def of(customer, **more):

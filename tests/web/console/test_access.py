@@ -9,8 +9,8 @@ from flask import Flask, g
 from bot.cli.main import main
 from bot.web.auth import accounts
 from bot.web.auth.api_auth import deny_by_default, needs_key
-from tests.support.console import Visitor, logged_in, login_link
-from tests.support.deployment import KEY
+from tests.support.running.deployment import KEY
+from tests.support.users.console import Visitor, logged_in, login_link
 
 PASSWORD = "contraseña larga"
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.console import Visitor, logged_in
+from tests.support.users.console import Visitor, logged_in
 
 
 def secret_in(page):

@@ -7,7 +7,7 @@ import pytest
 
 from bot.web.console.app import sections
 from bot.web.console.base import ROLES
-from tests.support.console import Visitor, logged_in
+from tests.support.users.console import Visitor, logged_in
 
 SECTIONS = {section.name: section for section in sections()}
 PUBLIC = {"account.login", "account.link", "account.language"}

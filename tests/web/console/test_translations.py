@@ -10,7 +10,7 @@ from babel.messages import pofile
 
 import bot
 from bot.web.console.i18n import ERRORS, FOLDER, LANGUAGES
-from tests.support.studio import Editor
+from tests.support.users.studio import Editor
 
 SOURCE = Path(bot.__path__[0])
 CATALOGS = sorted(FOLDER.parent.rglob("translations"))

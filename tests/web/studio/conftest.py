@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.studio import Editor
+from tests.support.users.studio import Editor
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import hmac
 
 import pytest
 
-from tests.support.fake_services import Answer
+from tests.support.stand_ins.fake_services import Answer
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 HOOK = "http://localhost/webhooks/main"

@@ -5,8 +5,8 @@ from pathlib import Path
 from bot.definition.versions import loading
 from bot.definition.versions.publish import publish
 from bot.store.content import versions
-from tests.support.deployment import Deployment
-from tests.support.studio import Editor
+from tests.support.running.deployment import Deployment
+from tests.support.users.studio import Editor
 
 SAMPLES = Path(__file__).parents[2] / "support" / "samples"
 

@@ -9,7 +9,7 @@ from werkzeug.datastructures import MultiDict
 from bot import jsontext
 from bot.definition.models.tools import HttpRequest, Parameter, Tool
 from bot.web.console.studio.forms.form import Form, schema_of
-from tests.support.studio import Editor
+from tests.support.users.studio import Editor
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 ODD = """

@@ -10,8 +10,8 @@ from bot.definition.versions import drafts
 from bot.web.console.studio import section
 from bot.web.console.studio.forms.form import Form, schema_of
 from tests.dialogue.test_journeys import GYM
-from tests.support.agents import TEAMS
-from tests.support.studio import Editor
+from tests.support.users.agents import TEAMS
+from tests.support.users.studio import Editor
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 ODD = """

@@ -1,7 +1,7 @@
 from bot.store.maintenance import retention
-from tests.support import sample
-from tests.support.fake_services import Answer
-from tests.support.studio import Editor
+from tests.support.businesses import sample
+from tests.support.stand_ins.fake_services import Answer
+from tests.support.users.studio import Editor
 
 PHONE = {"phone": "+52 55 1234 5678"}
 

@@ -1,8 +1,8 @@
 import pytest
 
 from bot.learning import labelling
-from tests.support.learning import TAB, UNSEEN, WEATHER, labels, learn, routed, serve
-from tests.support.studio import Editor
+from tests.support.businesses.learning import TAB, UNSEEN, WEATHER, labels, learn, routed, serve
+from tests.support.users.studio import Editor
 
 WORDS = "a cómo ando con ustedes, vecino"
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from bot.authoring import recipes
-from tests.support.deployment import Deployment
-from tests.support.studio import Editor
+from tests.support.running.deployment import Deployment
+from tests.support.users.studio import Editor
 
 KEY = "Zk3q9XbT71mPw0LcRv5d"
 PHONE = {"phone": "+52 55 1234 5678"}

@@ -12,10 +12,10 @@ from joserfc.jwk import OctKey
 
 from bot.channels.web.tokens import InvalidToken, user_in
 from bot.definition.models import yaml_io
-from tests.support.console import key_headers
-from tests.support.integrations import DOCS, Office
-from tests.support.sample import BALANCE
-from tests.support.site_chat import SECRET, Visitor, site, token
+from tests.support.businesses.integrations import DOCS, Office
+from tests.support.businesses.sample import BALANCE
+from tests.support.users.console import key_headers
+from tests.support.users.site_chat import SECRET, Visitor, site, token
 
 on_sqlite = pytest.mark.parametrize("database_url", [None])
 PHONE = {"phone_number": "+52 55 1234 5678", "phone_number_verified": True}

@@ -5,7 +5,7 @@ import pytest
 
 from bot.definition.models.channels import WebSettings
 from bot.store.messaging import messages
-from tests.support.site_chat import Visitor, site, token
+from tests.support.users.site_chat import Visitor, site, token
 
 on_sqlite = pytest.mark.parametrize("database_url", [None])
 

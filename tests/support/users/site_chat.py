@@ -6,7 +6,7 @@ import time
 from joserfc import jwt
 from joserfc.jwk import OctKey
 
-from tests.support.channel_drivers import Door
+from tests.support.users.channel_drivers import Door
 
 SECRET = "0123456789abcdef" * 4
 SITE = f"""

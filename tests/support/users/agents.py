@@ -5,7 +5,7 @@ import re
 
 from bot import clock
 from bot.conversation import assignment
-from tests.support.console import logged_in
+from tests.support.users.console import logged_in
 
 
 def text_in(markup):

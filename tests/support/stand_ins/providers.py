@@ -7,8 +7,8 @@ import json
 import re
 from datetime import datetime
 
-from tests.support.fake_services import Answer
-from tests.support.oauth import CLIENT_SECRET
+from tests.support.stand_ins.fake_services import Answer
+from tests.support.stand_ins.oauth import CLIENT_SECRET
 
 PAGE = 2
 JQL_STRING = r'"(?:\\["\\nrt]|\\u[0-9a-f]{4}|[^"\\\x00-\x1f])*"'

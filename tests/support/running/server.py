@@ -12,9 +12,9 @@ import psutil
 import requests
 
 from bot.definition.models import yaml_io
-from tests.support import sample
-from tests.support.customers import signed
-from tests.support.deployment import KEY, Installation, until
+from tests.support.businesses import sample
+from tests.support.running.deployment import KEY, Installation, until
+from tests.support.users.customers import signed
 
 TALCUAL = str(Path(sys.executable).with_name("talcual"))
 OURS = ("TALCUAL_", "OPENAI_", "DATABASE_URL", "REDIS_URL", "PORT")

@@ -7,7 +7,7 @@ import threading
 import time
 from urllib.parse import parse_qsl, urlencode
 
-from tests.support.fake_services import Answer
+from tests.support.stand_ins.fake_services import Answer
 
 CLIENT_SECRET = "test-client-secret-77"
 LIFETIME = 3600

@@ -17,9 +17,10 @@ from bot.definition.versions.publish import publish
 from bot.outbound.client import Request
 from bot.recipes.sample_api import Controls
 from bot.store.messaging import messages
-from tests.support import customers, sample
-from tests.support.fake_services import Answer, options_of, text_of
-from tests.support.whatsapp_templates import approved, buttons, quick_reply
+from tests.support.businesses import sample
+from tests.support.stand_ins.fake_services import Answer, options_of, text_of
+from tests.support.stand_ins.whatsapp_templates import approved, buttons, quick_reply
+from tests.support.users import customers
 
 TOKEN = "test-recipe-token-0123456789"
 TEMPLATES = [  # as the recipes' pages say to register them

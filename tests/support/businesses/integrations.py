@@ -13,12 +13,12 @@ from bot.definition.versions import loading
 from bot.inbound.web_chat import Chat
 from bot.store.accounts import users
 from bot.tools.http.oauth import OAuthConnection
-from tests.support import providers
-from tests.support.fake_services import Seen
-from tests.support.oauth import CLIENT_SECRET, Provider
-from tests.support.salesforce import Salesforce
+from tests.support.stand_ins import providers
+from tests.support.stand_ins.fake_services import Seen
+from tests.support.stand_ins.oauth import CLIENT_SECRET, Provider
+from tests.support.stand_ins.salesforce import Salesforce
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 _requests = itertools.count()
 
 

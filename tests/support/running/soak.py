@@ -6,8 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from bot.store.ops import incidents
-from tests.support.deployment import until
-from tests.support.fake_services import completion
+from tests.support.running.deployment import until
+from tests.support.stand_ins.fake_services import completion
 
 CHANGES = "tools: {ticket: {examples: [no hay internet], parameters: {detalle: {required: false}}}}"
 REQUESTS = ("quiero pagar", "saldo", "cuéntame algo bonito", "no hay internet")

@@ -8,8 +8,8 @@ from bot.definition.models import yaml_io
 from bot.ops import replay
 from bot.store.triggers import firings
 from bot.triggers import history, lists, periodic, starting
-from tests.support.fake_services import completion
-from tests.support.sample import _merged
+from tests.support.businesses.sample import _merged
+from tests.support.stand_ins.fake_services import completion
 
 TOKEN = "shop-secret-0123456789"
 PHONE = "525520000001"

@@ -3,7 +3,7 @@
 from bs4 import BeautifulSoup
 
 from bot.definition.versions.drafts import Draft
-from tests.support.console import logged_in
+from tests.support.users.console import logged_in
 
 
 class Page:

@@ -5,8 +5,8 @@ import itertools
 import json
 import time
 
-from tests.support.fake_services import options_of, text_of
-from tests.support.sample import NUMBER_ID, SECRETS
+from tests.support.businesses.sample import NUMBER_ID, SECRETS
+from tests.support.stand_ins.fake_services import options_of, text_of
 
 _ids = itertools.count(1)
 

@@ -9,11 +9,11 @@ import requests
 
 from bot.cli.serve.private_redis import private_redis
 from bot.store.ops import heartbeats
-from tests.support.customers import signed
-from tests.support.deployment import until
-from tests.support.server import TALCUAL, Program, Server, free_port
+from tests.support.running.deployment import until
+from tests.support.running.server import TALCUAL, Program, Server, free_port
+from tests.support.users.customers import signed
 
-PROCFILE = Path(__file__).parents[2] / "Procfile"
+PROCFILE = Path(__file__).parents[3] / "Procfile"
 COMMANDS = dict(line.split(": ", 1) for line in PROCFILE.read_text().splitlines())
 
 

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from decimal import Decimal
 
-from tests.support.fake_services import Answer
+from tests.support.stand_ins.fake_services import Answer
 
 BASE = "/services/data/v66.0"
 PAGE = 3

@@ -17,8 +17,9 @@ from bot.store.messaging import leases
 from bot.store.ops import heartbeats
 from bot.web.app import build_app
 from config.settings import Settings
-from tests.support import sample, speed
-from tests.support.customers import Customer, envelope, signed
+from tests.support import speed
+from tests.support.businesses import sample
+from tests.support.users.customers import Customer, envelope, signed
 
 KEY = "dGFsY3VhbC10ZXN0LWtleS0wMDAwMDAwMDAwMDAwMDA="
 

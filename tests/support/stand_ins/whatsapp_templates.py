@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.fake_services import graph_error
+from tests.support.stand_ins.fake_services import graph_error
 
 ACCOUNT = "channels: {main: {business_account_id: '55'}}"
 SUB_TYPES = {"URL": "url", "COPY_CODE": "copy_code", "QUICK_REPLY": "quick_reply"}

@@ -11,9 +11,9 @@ from urllib.parse import parse_qsl, urlencode
 from bot.channels import media
 from bot.conversation import outbox
 from bot.conversation.state import Reply
-from tests.support.console import key_headers
-from tests.support.customers import Customer, envelope, signed
-from tests.support.fake_services import DROP, Answer, graph_error
+from tests.support.stand_ins.fake_services import DROP, Answer, graph_error
+from tests.support.users.console import key_headers
+from tests.support.users.customers import Customer, envelope, signed
 
 PUBLIC_URL = "https://bot.example.test"
 SID, AUTH_TOKEN, BOT_TOKEN = "AC0001", "test-twilio-token", "4242:test-telegram-token"

@@ -10,8 +10,8 @@ from bot.inbox import survey
 from bot.inbox.actions import AgentActions
 from bot.reports import rollup
 from bot.store.ops import metrics_rollup
-from tests.support.agents import TEAMS
-from tests.support.console import logged_in
+from tests.support.users.agents import TEAMS
+from tests.support.users.console import logged_in
 
 DESK = TEAMS + "bots: {soporte: {survey: true}}\n"
 
