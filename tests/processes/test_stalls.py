@@ -7,7 +7,7 @@ from tests.support.businesses import sample
 from tests.support.running.deployment import KEY
 from tests.support.running.server import Program, clean_environment
 
-WORKER = [sys.executable, Path(sample.__file__).with_name("stalling_worker.py")]
+WORKER = [sys.executable, Path(__file__).parents[1] / "support/running/stalling_worker.py"]
 
 
 def test_a_turn_that_stalls_ends_its_worker_and_alone_becomes_a_dead_letter(
