@@ -198,8 +198,11 @@ writes = Table(
     Column("shown", Json, nullable=False),  # the values, as an approval card has them
     Column("status", Text, nullable=False),  # started, pending, done, failed, unknown
     Column("result", Json),
+    Column("why", Text),  # what its last try met, once it has been pending
+    Column("is_unsent", Boolean, nullable=False, server_default=false()),  # no try has left yet
     Column("created_at", Double, nullable=False),
     Index("writes_conversation", "conversation_id", "tool"),
+    partial_index("writes_pending", "tool", where="status = 'pending'"),
 )
 
 # What a person must look at: dead letters and alarms.
@@ -233,6 +236,8 @@ secrets = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("sealed", Text, nullable=False),
+    # The values that the environment or a file had when it was last set, as a sealed JSON list.
+    Column("seen", Text),
     Column("updated_at", Double, nullable=False),
 )
 
