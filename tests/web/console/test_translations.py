@@ -45,7 +45,7 @@ def test_a_sections_texts_are_in_every_language_with_the_same_fields(folder):
 @pytest.mark.parametrize("folder", CATALOGS, ids=lambda folder: folder.parent.name)
 def test_every_text_that_a_section_names_is_there(folder):
     known = messages_in(folder, "en").keys() | messages_in(FOLDER, "en")
-    patterns = ("*.py", "forms/*.py", "panel/*.py", "templates/*.html", "static/*.js")
+    patterns = ("*.py", "forms/*.py", "panel/*.py", "templates/**/*.html", "static/*.js")
     source = "".join(file.read_text() for one in patterns for file in folder.parent.glob(one))
     assert set(re.findall(r"""\bt\(["'](\w+)["'][,)]""", source)) - known == set()
 

@@ -106,7 +106,7 @@ def bot_map(name: str) -> ResponseReturnValue:
         if key not in drawing.drawn and key not in drawing.required:
             unreached += drawing.trees([Node("none", key)])
     return render_template(
-        "studio/map.html",
+        "studio/bots/map.html",
         part="bots",
         name=name,
         trees=trees,

@@ -47,7 +47,7 @@ def listing(part: str) -> ResponseReturnValue:
         for _, tool in links.reached(draft().entries, links.starts_of(bot)):
             holders.setdefault(tool, []).append(name)
     return render_template(
-        f"studio/{'tools' if part == 'tools' else 'listing'}.html",
+        [f"studio/{part}/list.html", "studio/entries/list.html"],
         part=part,
         entries=draft().section(part),
         holders=holders,
@@ -87,7 +87,7 @@ def edit(part: str, name: str) -> ResponseReturnValue:
             theirs = entry_difference(editing.stored, editing.form.value)
     own_page = part in ("tools", "bots") and editing.form.root.kind == "group"
     page = render_template(
-        f"studio/{part[:-1] if own_page else 'entry'}.html",
+        f"studio/{part if own_page else 'entries'}/form.html",
         part=part,
         editing=editing,
         root=editing.form.root,

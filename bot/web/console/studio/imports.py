@@ -29,7 +29,7 @@ MAX_SWITCHES = 500
 @allow("admin")
 def bring() -> ResponseReturnValue:
     if request.method == "GET":
-        return render_template("studio/import.html", part="tools")
+        return render_template("studio/imports/paste.html", part="tools")
     text, upload = request.form["text"], None
     try:
         if file := request.files.get("file"):
@@ -44,7 +44,7 @@ def bring() -> ResponseReturnValue:
         imported = in_thread(detect.as_given, text, base_url)
     except DefinitionError as wrong:
         page = render_template(
-            "studio/import.html", part="tools", issues=wrong.issues, upload=upload
+            "studio/imports/paste.html", part="tools", issues=wrong.issues, upload=upload
         )
         return page, 400
     return _choosing(imported)
@@ -70,7 +70,7 @@ def _switches(imported: Imported) -> list[FixedValue]:
 
 def _choosing(imported: Imported) -> str:
     return render_template(
-        "studio/choose.html",
+        "studio/imports/choose.html",
         part="tools",
         imported=imported,
         sealed=_sealed(jsontext.dumps(imported)),

@@ -37,7 +37,7 @@ def suggestions(name: str) -> ResponseReturnValue:
         except ModelFailed as error:
             issues = [t("model_failed", reason=error)]
     return render_template(
-        "studio/suggestions.html",
+        "studio/bots/suggestions.html",
         part="bots",
         name=name,
         description=description,

@@ -63,7 +63,7 @@ def teach() -> ResponseReturnValue:
         for day in range(DAYS)
     ]
     return render_template(
-        "studio/teach.html",
+        "studio/bots/teach.html",
         part="teach",
         misses=misses.merged(services, rows, taught),
         topics=[] if before else misses.uncovered(services, taught),

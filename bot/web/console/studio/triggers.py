@@ -40,7 +40,7 @@ def test_trigger(name: str) -> tuple[str, int]:
         page["errors"] = wrong.issues
     except (Unusable, ValueError) as why:
         page["errors"] = [text_of(why)]
-    html = render_template("studio/trigger_test.html", part="triggers", shown=shown, **page)
+    html = render_template("studio/triggers/test.html", part="triggers", shown=shown, **page)
     return html, 400 if page["errors"] else 200
 
 

@@ -45,7 +45,7 @@ def versions() -> ResponseReturnValue:
     now = draft()
     before = min(request.args.get("before", 0, type=int), 2**31 - 1)
     return render_template(
-        "studio/versions.html",
+        "studio/versions/list.html",
         part="versions",
         differences=_differences(now.live, now.entries, list(now.changes)),
         issues=in_thread(drafts.issues_in, now.entries) if now.changes else [],
@@ -66,7 +66,7 @@ def version(number: int) -> ResponseReturnValue:
         old = drafts.entries_of(_published(earlier[0].id).document) if earlier else {}
     new = drafts.entries_of(draft_versions.restored(row.document, draft()))
     differences = _differences(old, new, changed_entries(old, new))
-    return render_template("studio/version.html", part="versions", row=row, differences=differences)
+    return render_template("studio/versions/version.html", part="versions", row=row, differences=differences)
 
 
 @section.get("/versions/<int:number>/export")

@@ -63,7 +63,7 @@ def _explained(editing: Editing, part: dict[Key, Any], has_issues: bool) -> dict
     if not (step := steps.get(editing.name)) or not isinstance(editing.form.value, dict):
         return {}
     html = render_template(
-        "studio/insight.html",
+        "studio/tools/insight.html",
         step=step,
         placeholders=_placeholders(step, editing.form.value),
         is_phone=field_names.is_phone,
