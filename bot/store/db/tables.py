@@ -129,6 +129,7 @@ conversations = Table(
     counter("claims"),  # since the last turn that ended well
     Column("created_at", Double, nullable=False),
     Column("portal", Text),  # as JSON, whom a portal has signed in to the site chat
+    Column("networks", Text),  # digests of those that a site's visitor last wrote from
     Index("conversations_address", "channel", "address", unique=True),
     Index("conversations_phone", "phone", "channel"),
     partial_index("conversations_due", "due_at", where="due_at IS NOT NULL"),

@@ -45,6 +45,7 @@ class Conversation(Struct):
     claims: int
     created_at: float
     portal: str | None = None
+    networks: str | None = None
 
 
 c = conversations.c
