@@ -137,6 +137,8 @@ def publish_file(file: Path, force: bool = False, at_start: bool = False) -> Non
                 f"Keep it with `talcual export`, or replace it: `talcual apply --force {file}`."
             )
             raise click.ClickException(f"{clash} {remedy}") from None
+    for name in done.outranked:
+        click.echo(f"{name} keeps its stored value, which is newer than the one given here.")
     if done.is_new and done.before:
         click.echo(difference(done.before, done.after))
     click.echo(

@@ -1,7 +1,7 @@
 """Publishing a checked document as a new version, with its secrets, all or nothing."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -35,6 +35,7 @@ class Publication:
     is_new: bool
     before: Any
     after: Any
+    outranked: Sequence[str] = ()  # secrets that were set later than the file's values
 
 
 def publish(
@@ -58,20 +59,25 @@ def publish(
     }
     if missing := [name for name in definition.secrets if name not in found | stored]:
         raise DefinitionError(_unset(definition, name) for name in missing)
-    if weak := list(_weak_secrets(definition, stored | found)):
+    if source == "file":
+        vault.follow(db, found)
+    else:
+        vault.store(db, {name: value for name, value in found.items() if stored.get(name) != value})
+    stored = vault.read_all(db)
+    if weak := list(_weak_secrets(definition, stored)):
         raise DefinitionError(weak)
-    vault.store(db, {name: value for name, value in found.items() if stored.get(name) != value})
+    outranked = [name for name, value in found.items() if stored[name] != value]
 
     live = versions.newest(db)
     if source == "draft" and _holds(last := versions.newest(db, "draft"), document):
         return Publication(last.id, False, live and live.document, document)
     baseline = versions.newest(db, "file") if only_if_file_changed else None
     if source != "draft" and any(_holds(version, document) for version in (live, baseline)):
-        return Publication(live.id, False, live.document, live.document)
+        return Publication(live.id, False, live.document, live.document, outranked)
     if source == "file" and live and live.source == "console" and not force:
         raise PublishedFromConsole(live, document)
     number = versions.add(db, document, source, author)
-    return Publication(number, True, live and live.document, document)
+    return Publication(number, True, live and live.document, document, outranked)
 
 
 def difference(before: Any, after: Any) -> str:

@@ -11,11 +11,11 @@ from typing import Any
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from sqlalchemy import Column, Connection, Text, delete, select, text, true, type_coerce, update
 
-from bot import clock
+from bot import clock, jsontext
 from bot.store.content import oauth_tokens
 from bot.store.db.prepared import insert_for
 from bot.store.db.tables import conversations, erasure_key, incidents, messages, secrets
-from config.settings import Settings, SetupError
+from config.settings import Settings, SetupError, environment
 
 KEY_FILE = "secret.key"
 TOKEN_START = "gAAAAA"  # of every Fernet token
@@ -48,15 +48,37 @@ class Vault:
         return {row.name: self.unseal(row.sealed) for row in db.execute(select(secrets))}
 
     def store(self, db: Connection, values: Mapping[str, str]) -> None:
+        """Stores values that a person gave. They outrank what the environment has had so far."""
         for name, value in values.items():
-            row = {"sealed": self.seal(value), "updated_at": clock.now()}
-            statement = insert_for(db.dialect)(secrets).values(name=name, **row)
-            db.execute(statement.on_conflict_do_update(index_elements=["name"], set_=row))
+            seen = {*self._seen(db, name), environment().get(name)}
+            self._put(db, name, value, sorted(filter(None, seen)))
+
+    def follow(self, db: Connection, given: Mapping[str, str]) -> None:
+        """Stores those of a file's or the environment's values that have changed there."""
+        stored = self.read_all(db)
+        for name, value in given.items():
+            if value not in self._seen(db, name) and value != stored.get(name):
+                self._put(db, name, value, [value])
+            else:
+                own = update(secrets).where(secrets.c.name == name)
+                db.execute(own.values(seen=self.seal(jsontext.dumps([value]))))
+
+    def _seen(self, db: Connection, name: str) -> list[str]:
+        if not (row := db.execute(select(secrets).where(secrets.c.name == name)).first()):
+            return []
+        return jsontext.loads(self.unseal(row.seen)) if row.seen else [self.unseal(row.sealed)]
+
+    def _put(self, db: Connection, name: str, value: str, seen: list[str]) -> None:
+        row = {"sealed": self.seal(value), "seen": self.seal(jsontext.dumps(seen))}
+        changed = {**row, "updated_at": clock.now()}
+        statement = insert_for(db.dialect)(secrets).values(name=name, **changed)
+        db.execute(statement.on_conflict_do_update(index_elements=["name"], set_=changed))
 
     def rotate(self, db: Connection) -> int:
         """Encrypts again, with the first key, every secret and what pending work holds sealed."""
         values = self.read_all(db)
-        self.store(db, values)
+        for name, value in values.items():
+            self._put(db, name, value, self._seen(db, name))
         oauth_tokens.reseal(db, lambda sealed: self.seal(self.unseal(sealed)))
         m, i = messages.c, incidents.c
         unsettled = select(i.conversation_id).where(i.settled_at.is_(None))
