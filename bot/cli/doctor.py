@@ -16,7 +16,8 @@ from bot.llm import prompt
 from bot.llm.client import Model, ModelFailed, ToolCall
 from bot.services import Services
 from bot.store.db.migrate import require_current
-from bot.store.ops import heartbeats
+from bot.store.ops import heartbeats, incidents
+from bot.store.ops.incidents import Incident
 from config.settings import SetupError, load_settings
 
 A_TOOL = {"type": "function", "function": {"name": "ok", "description": "Says that all is well."}}
@@ -29,11 +30,22 @@ MODEL_REMEDIES = {
     "HTTP 429": "Check the account's credit and rate limits.",
     "its monthly": "Raise `model` in the definition.",
 }
+REFUSED_CREDENTIALS = ("HTTP 401", "HTTP 403", "credentials")
+ALARM_REMEDIES = {
+    "tool_failing": "Check its API and its definition. The alarm ends on its next answer.",
+    "bad_signatures": "Check the channel's secret against the provider's console.",
+    "quota_warning": "Raise the limit in the definition.",
+    "quota_spent": "Raise the limit in the definition.",
+    "backlog": "Customers are waiting: see `talcual status`.",
+}
 
 
 @click.command()
 def doctor() -> None:
-    """Check the key, database, queue, processes, channels and model. Exits with 1 on a fault."""
+    """Check the key, database, queue, processes, channels, model and alarms.
+
+    Exits with 1 on a fault.
+    """
     services = Services(load_settings())
     find_queue(services.settings)
     with contextlib.closing(services.database):
@@ -64,6 +76,11 @@ def _checks(services: Services) -> Iterator[tuple[str, Callable[[Services], str]
         if name in services.catalog.live().definition.channels:
             yield f"channel {name}", partial(_channel, channel)
     yield "model", _model
+    # Read only now, since the model's answer ends its alarm.
+    if not (alarms := services.database.read(incidents.unsettled, incidents.ALARMS)):
+        yield "alarms", lambda _: "none is open"
+    for alarm in alarms:
+        yield "alarm", partial(_alarm, alarm)
 
 
 def _queue(services: Services) -> str:
@@ -140,6 +157,15 @@ def _model(services: Services) -> str:
         raise SetupError(f"{str(error).rstrip('.')}. {remedy}") from None
     how = "calls a tool and reads its result" if has_called else "but called no tool when asked"
     return f"{services.settings.openai_model} answers, {how}"
+
+
+def _alarm(alarm: Incident, services: Services) -> str:
+    why = (alarm.detail.why or "").rstrip(". ")
+    remedy = ALARM_REMEDIES.get(alarm.kind, "See /ops.")
+    if alarm.kind == "tool_failing" and any(sign in why for sign in REFUSED_CREDENTIALS):
+        remedy = "Renew its key with `talcual secrets set NAME`. The alarm ends on its next answer."
+    what = f"{alarm.kind} ({alarm.reference})"
+    raise SetupError(f"{what}: {why}. {remedy}" if why else f"{what}. {remedy}")
 
 
 def _two_rounds(model: Model) -> bool:

@@ -19,6 +19,7 @@ TROUBLES = {
     "channel_alarm": "Channel {name} needs attention: {why}.",
     "tool_failing": "The tool {name} keeps failing: {why}.",
     "model_failing": "The model keeps failing ({name}): {why}.",
+    "pending": "Pending writes of {name}: {count} ({why}).",
     "bot_stopped": "The bot {name} is stopped.",
     "no_person": "A customer has waited over an hour for a person.",
     "late": "Customers have waited over a minute.",
@@ -30,6 +31,7 @@ LINES = {
     "unanswered": "Unanswered messages",
     "outbox": "Replies to send",
     "orders": "Runs to make",
+    "pending": "Pending writes",
     "people": "Waiting for a person",
 }
 

@@ -13,6 +13,7 @@ from bot.definition.models.limits import Allowance
 from bot.definition.templating.formats import region_of
 from bot.services import Services
 from bot.store.db.database import Connection
+from bot.store.messaging import write_journal
 from bot.store.ops import heartbeats, incidents, kill_switches, usage
 from bot.store.queries import backlog
 
@@ -43,6 +44,7 @@ class Trouble:
     kind: str
     name: str = ""
     why: str = ""
+    count: int = 0
 
 
 @dataclass
@@ -50,6 +52,7 @@ class Status:
     lines: dict[str, backlog.Queue]
     late: list[str]  # the lines that have waited too long
     outages: list[Trouble]
+    pending: list[Trouble]  # each tool's writes
     stopped_bots: list[str]
     incidents: dict[str, int]  # open, by kind
     workers: list[Any]
@@ -76,9 +79,10 @@ class Status:
         return [
             *those(no_worker=not self.workers, no_web=not self.webs),
             *self.outages,
+            *self.pending[:MOST_NAMED],
             *(Trouble("bot_stopped", name) for name in self.stopped_bots),
             *those(
-                late=set(self.late) - {"people"},
+                late=set(self.late) - {"people", "pending"},
                 no_person="people" in self.late,
                 no_redis=self.rq is None,
                 dead_letters=self.dead_letters,
@@ -102,10 +106,15 @@ def status_of(services: Services) -> Status:
             Trouble(one.kind, one.reference.partition(":")[0], (one.detail.why or "").rstrip(". "))
             for one in incidents.unsettled(db, OUTAGES, MOST_NAMED)
         ]
+        pending = [
+            Trouble("pending", tool, why, count)
+            for tool, count, why in write_journal.pending_by_tool(db)
+        ]
         return Status(
             lines,
             _late(db, lines, definition),
             outages,
+            pending,
             [name for name in definition.bots if ("bot", name) in stopped],
             incidents.counts(db),
             heartbeats.alive(db, "worker"),

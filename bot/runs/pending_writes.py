@@ -1,13 +1,15 @@
 """Tries an idempotent write that met an outage again, under the same key, for up to an hour."""
 
 import random
+from typing import Any
 
 from bot import clock
+from bot.definition.runtime.texts import Texts
 from bot.text.i18n import text_of
 from bot.tools import write_once
 from bot.tools.context import RunContext
 from bot.tools.limits.limiter import LimitExceeded
-from bot.tools.outcomes import Outcome, Pending, Unknown
+from bot.tools.outcomes import Failed, Outcome, Pending, Unknown
 from bot.tools.run import Run
 from bot.tools.runner import advance
 
@@ -25,6 +27,8 @@ def attempt(context: RunContext, run: Run, queues: bool) -> Outcome:
     if run.writing and (entry := context.journal.entry(run.keys[run.writing])).status == "pending":
         # Judged before the call: after long downtime, the API may have forgotten the key.
         if clock.now() > entry.created_at + PATIENCE_SECONDS:
+            if entry.is_unsent:
+                return _drop(context, run, entry)
             return write_once.give_up(context, run, run.writing, "still pending after an hour")
         try:
             context.limiter.check_switch(context.release.steps[run.writing])
@@ -33,3 +37,13 @@ def attempt(context: RunContext, run: Run, queues: bool) -> Outcome:
     outcome = advance(context, run)
     is_blocked = isinstance(outcome, Pending) and not run.writing and not queues
     return Unknown(outcome.tool) if is_blocked else outcome
+
+
+def _drop(context: RunContext, run: Run, entry: Any) -> Failed:
+    """Ends a write that never left, of which there is nothing for a person to settle."""
+    texts = Texts(context.release.definition.bots[context.bot])
+    failed = Failed(entry.tool, "network", entry.why)
+    failed.text = texts("not_done", action=context.release.steps[entry.tool].title)
+    context.journal.end(entry.key, entry.tool, "failed", failed)
+    run.writing = None
+    return failed

@@ -22,7 +22,7 @@ from bot.conversation.state import Reply, Write
 from bot.conversation.turn import Turn
 from bot.definition.runtime.coercion import coerce_all
 from bot.definition.runtime.resolved_tools import ResolvedTool
-from bot.runs import customer_lookup, pending_writes, workflows
+from bot.runs import customer_lookup, pending_writes, recipients, workflows
 from bot.store.content.vault import Vault
 from bot.store.db.database import Connection
 from bot.store.messaging import conversations, messages
@@ -199,12 +199,15 @@ def execute(turn: Turn, message: Message) -> Callable[[Connection], None]:
         vouches=tool_run.vouches,
         person=message.person or turn.person,
         detailed=tool_run.origin == "test",
+        fails_fast=tool_run.origin in ("agent", "api", "campaign"),
     )
     # A customer's own request, or a scheduled one, is for whoever they were when it was made.
     is_bound = tool_run.for_customer
-    blocked = (
-        None if is_bound else customer_lookup.find_customer(context, tool_run.run, tool_run.lookup)
-    )
+    blocked: Outcome | None = None
+    if tool_run.deliver and tool_run.origin in ("campaign", "trigger"):
+        blocked = recipients.stop_before_writes(turn, tool_run.run, bool(workflow))
+    if not blocked and not is_bound:
+        blocked = customer_lookup.find_customer(context, tool_run.run, tool_run.lookup)
     outcome = blocked or pending_writes.attempt(context, tool_run.run, queues=is_bound)
     is_pending = isinstance(outcome, Pending)
     tool_run.outcome = None if is_pending else outcome

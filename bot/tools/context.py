@@ -36,5 +36,9 @@ class RunContext:
     vouches: bool = False  # a person answers for the customer's level
     person: str = ""  # the member of staff whose own connections it may use
     detailed: bool = False
-    meter: Meter | None = None  # for one step's requests
+    fails_fast: bool = False  # its caller would rather hear at once of a write that could not leave
+    is_preview: bool = False  # a reply's files are named, and not fetched
+    # For one step's requests.
+    meter: Meter | None = None
+    may_retry: bool = True
     trace: list[StepTrace] = field(default_factory=list)

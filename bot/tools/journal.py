@@ -64,8 +64,8 @@ class Journal:
         numbers = phones.spellings(self.lease.conversation.phone)
         return self.lease.database.read(write_journal.pending_tools, self.lease.id, numbers)
 
-    def postpone(self, key: str) -> None:
-        self.lease.write(write_journal.mark_pending, key)
+    def postpone(self, key: str, why: str, is_unsent: bool = False) -> None:
+        self.lease.write(write_journal.mark_pending, key, why, is_unsent)
 
     def entry(self, key: str) -> Any:
         return self.lease.database.read(write_journal.get, key)

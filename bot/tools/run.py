@@ -55,6 +55,7 @@ class Run(Struct, omit_defaults=True):
     approved: list[str] = []
     keys: dict[str, str] = {}  # each write's Idempotency-Key, from before it starts
     writing: str | None = None
+    conflicts: int = 0  # the 409s that its writes have met while in doubt
     fingerprint: str = ""  # the same for the same write, asked for twice
     choosing: Choosing | None = None
     challenge: Challenge | None = None
@@ -115,3 +116,4 @@ class StepTrace(Struct, omit_defaults=True):
     attempts: list[str]
     error: Text | None = None
     detail: dict[str, Any] | None = None  # request, response and result, for a test run
+    tokens: int | None = None  # if it is a task's call to the model

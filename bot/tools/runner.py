@@ -19,7 +19,7 @@ from bot.tools.http import api_call
 from bot.tools.http.api_call import Answer
 from bot.tools.http.request import build
 from bot.tools.identity import lockout, otp, portal, typed_accounts
-from bot.tools.limits.limiter import LimitExceeded, Meter
+from bot.tools.limits.limiter import BreakerOpen, LimitExceeded, Meter
 from bot.tools.outcomes import (
     Declined,
     Failed,
@@ -197,12 +197,19 @@ class _Chain:
             return self.context.limiter.tool(step, self.run, customer, call)
         except LimitExceeded as why:
             self.context.trace.append(StepTrace(step.name, 0, [], text_of(why)))
+            is_outage = isinstance(why, BreakerOpen)
+            if is_outage and write_once.waits_unsent(self.context, self.run, step):
+                unreached = Failed(step.name, "network", text_of(why))
+                return self._write(self.context, step, lambda _: unreached)
             return Failed(step.name, "unavailable", text_of(why))
 
     def _call(self, step: ResolvedTool, meter: Meter | None) -> Answer | Failed | Unknown:
         if not step.request and not step.function:
             return Answer({})
-        context, run = replace(self.context, meter=meter) if meter else self.context, self.run
+        context, run = self.context, self.run
+        # A resumed write is tried again as pending, so its customer's messages need not wait now.
+        if (has_begun := step.name in run.keys) or meter:
+            context = replace(context, meter=meter, may_retry=not has_begun)
 
         def call(resumed: bool = False) -> Answer | Failed | Unknown:
             try:
@@ -214,8 +221,13 @@ class _Chain:
                 failed = self._broken(step, error)
                 return Unknown(step.name) if resumed else failed
 
+        return self._write(context, step, call) if step.tool.writes else call()
+
+    def _write(
+        self, context: RunContext, step: ResolvedTool, call: write_once.Call
+    ) -> Answer | Failed | Unknown:
         try:
-            return write_once.write(context, run, step, call) if step.tool.writes else call()
+            return write_once.write(context, self.run, step, call)
         except TemplateError as error:
             return self._broken(step, error)
 

@@ -3,6 +3,8 @@
 import pytest
 
 from bot.dialogue.machine import Machine
+from bot.ops import alarms
+from bot.ops.status import Trouble, status_of
 from bot.runs import pending_writes, tool_runs
 from bot.store.ops import incidents, kill_switches
 from bot.tools import replies
@@ -11,7 +13,7 @@ from tests.support.businesses import accounts
 from tests.support.running.crash import die_at
 from tests.support.stand_ins.fake_services import DROP
 from tests.support.users import channel_drivers
-from tests.support.users.console import key_headers
+from tests.support.users.console import key_headers, logged_in
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 REFERENCE, ACTION = "Tu referencia es 7.", "Referencia de pago"
@@ -198,3 +200,28 @@ def test_a_code_that_could_not_be_sent_is_a_plain_failure(deploy, world, fault):
     assert ana.say("mis papelez") == [talcual.text("failed")]
     assert ana.conversation.status == "bot" and not talcual.rows("incidents")
     assert ana.say("mis papelez") == [talcual.text("ask_code")]
+
+
+@sqlite_only
+@pytest.mark.parametrize("conflicts", [3, 4])
+def test_a_conflict_may_be_its_own_first_try_still_running(deploy, world, clock, conflicts):
+    talcual = deploy("tools: {referencia: {on_error: {409: Ya tienes una.}}}")
+    world.first("/references", 503, 503, *[409] * conflicts)
+    ana = left_pending(talcual, {"reference": 7})
+    minutes(talcual, clock, 4)
+    assert ana.heard[1:] == [REFERENCE if conflicts == 3 else talcual.text("unknown_outcome")]
+    world.first("/references", 409)
+    assert talcual.customer().say("quiero pagar") == ["Ya tienes una."]
+
+
+def test_one_pending_write_is_in_the_headline_and_a_minute_of_it_is_an_alarm(talcual, world, clock):
+    left_pending(talcual)
+    assert Trouble("pending", "referencia", "HTTP 503", 1) in status_of(talcual.services).troubles
+    minutes(talcual, clock)
+    alarms.watch(talcual.services)
+    page = logged_in(talcual, "ops").get("/ops/", headers={"Accept-Language": "en"}).text
+    assert "Pending writes of referencia: 1 (HTTP 503)." in page and "for over a minute" in page
+    recover(world)
+    minutes(talcual, clock)
+    alarms.watch(talcual.services)
+    assert not status_of(talcual.services).pending and not still_open(talcual)

@@ -52,7 +52,7 @@ def test_any_other_write_in_doubt_is_unknown_blocked_and_handed_over(talcual, wo
 
 
 def test_a_refusal_after_a_lost_answer_is_still_unknown(talcual, world):
-    world.first("/references", DROP, 409)
+    world.first("/references", DROP, 422)
     assert talcual.customer().say("quiero pagar") == [unknown(talcual)]
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, case, insert, select, union_all, update
+from sqlalchemy import Connection, bindparam, case, func, insert, select, text, union_all, update
 
 from bot.store.db.prepared import Prepared, given
 from bot.store.db.tables import conversations, writes
 from bot.store.ops import webhook_calls
 
 UNDER_WAY = ("started", "pending")
+IS_PENDING = text("status = 'pending'")  # written out, for its partial index to be used
 c, w = conversations.c, writes.c
 _START = Prepared(
     insert(writes).values(
@@ -56,8 +57,9 @@ def end(db: Connection, key: str, status: str, result: Any = None) -> None:
     webhook_calls.write_ended(db, key)
 
 
-def mark_pending(db: Connection, key: str) -> None:
-    db.execute(update(writes).filter_by(key=key, status="started").values(status="pending"))
+def mark_pending(db: Connection, key: str, why: str, is_unsent: bool) -> None:
+    under_way = update(writes).where(w.key == key, w.status.in_(UNDER_WAY))
+    db.execute(under_way.values(status="pending", why=why, is_unsent=is_unsent))
 
 
 def mark_unknown(db: Connection, key: str) -> None:
@@ -83,6 +85,12 @@ def unsettled(db: Connection, conversation_id: int, phones: Sequence[str], tool:
 
 def pending_tools(db: Connection, conversation_id: int, phones: Sequence[str]) -> set[str]:
     return {row.tool for row in _PENDING.all(db, **_customer(conversation_id, phones))}
+
+
+def pending_by_tool(db: Connection) -> list[Any]:
+    """Each tool that has pending writes, with their number and what one of them last met."""
+    query = select(w.tool, func.count(), func.max(w.why)).where(IS_PENDING)
+    return list(db.execute(query.group_by(w.tool).order_by(w.tool)))
 
 
 def unsettled_or_after(

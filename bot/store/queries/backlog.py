@@ -6,8 +6,9 @@ from typing import Any
 from sqlalchemy import Connection, case, func, select, update
 
 from bot import clock
-from bot.store.db.tables import conversations, messages
+from bot.store.db.tables import conversations, messages, writes
 from bot.store.messaging.outbox import UNSENT
+from bot.store.messaging.write_journal import IS_PENDING
 
 LONGEST_RETRY_SECONDS = 3600
 RECENT_ROWS = 5000
@@ -33,13 +34,15 @@ def _work(*columns: Any) -> Any:
 
 
 def queues(db: Connection) -> dict[str, Queue]:
-    """Messages to answer, replies to send, runs to make, and customers who wait for a person."""
+    """Messages, replies and runs that are due, pending writes, and who waits for a person."""
     now = clock.now()
-    found = {name: Queue() for name in ("unanswered", "outbox", "orders", "people")}
+    found = {name: Queue() for name in ("unanswered", "outbox", "orders", "pending", "people")}
     work = _work(_QUEUE.label("queue"), _SINCE.label("since")).subquery()
     queues = select(work.c.queue, func.count(), func.min(work.c.since)).group_by(work.c.queue)
     people = select(func.count(), func.min(c.status_at)).where(c.status == "waiting")
-    for name, count, since in (*db.execute(queues), ("people", *db.execute(people).one())):
+    pending = select(func.count(), func.min(writes.c.created_at)).where(IS_PENDING)
+    others = [("pending", *db.execute(pending).one()), ("people", *db.execute(people).one())]
+    for name, count, since in (*db.execute(queues), *others):
         found[name] = Queue(count, max(0, now - since) if count else 0)
     return found
 

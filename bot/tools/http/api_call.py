@@ -1,6 +1,7 @@
 """Calls one step's API."""
 
 import time
+from http import HTTPStatus
 from typing import Any
 
 from bot import jsontext
@@ -42,6 +43,8 @@ TRANSPORT_ERRORS = {
 }
 # The API did answer, and would answer the same again.
 UNUSABLE = ("unreadable", "too_large", "bad_redirect")
+# A 409 is also how an API says that the key's first request is still running.
+MOST_CONFLICTS = 3
 
 
 def call(
@@ -53,8 +56,7 @@ def call(
     request.own_connection = step.tool.writes and not step.tool.idempotent
     if step.tool.writes:
         request.headers = {step.idempotency_header: run.keys[step.name], **request.headers}
-    # A resumed write is tried again as pending, and its customer's messages do not wait meanwhile.
-    spec = step.request.model_copy(update={"retries": 0}) if resumed else step.request
+    spec = step.request if context.may_retry else step.request.model_copy(update={"retries": 0})
     exchange = Exchange(context, run, step, spec, _redactor(context, run, step, request))
     answer: Answer | Failed | Unknown = exchange.answer(request)
     attempts, body = exchange.attempts, exchange.body
@@ -62,7 +64,7 @@ def call(
     if isinstance(answer, Failed):
         trace.error = answer.reason
         if step.tool.writes and (resumed or attempts.in_doubt or answer.key == "unreadable"):
-            may_pass = step.tool.idempotent and not answer.definite and answer.key not in UNUSABLE
+            may_pass = step.tool.idempotent and _may_pass(run, answer, attempts)
             answer = Pending(step.name, answer.reason) if may_pass else Unknown(step.name)
         else:
             answer.text = error_text(context, run, step, answer, body.data)
@@ -72,6 +74,14 @@ def call(
         trace.detail = _detail(context, run, step, exchange, answer)
     context.trace.append(trace)
     return answer
+
+
+def _may_pass(run: Run, failed: Failed, attempts: Attempts) -> bool:
+    """Whether a later try may learn what came of a write in doubt. It counts a conflict."""
+    if isinstance(attempts.last, Response) and attempts.last.status == HTTPStatus.CONFLICT:
+        run.conflicts += 1
+        return run.conflicts <= MOST_CONFLICTS
+    return not failed.definite and failed.key not in UNUSABLE
 
 
 class Exchange:

@@ -44,8 +44,10 @@ def attachment(
     elif not (url := escaping.url(pieces)).startswith(("http://", "https://")):
         base = integration.base_url or urljoin(spec.url, "/")
         url = f"{base.rstrip('/')}/{url.lstrip('/')}"
-    response = _fetch(context, run, step, spec, url)
     name = template(part.name).words(scope) if part.name else unquote(urlsplit(url).path)
+    if context.is_preview:
+        return Attachment("", name, media.UNKNOWN_TYPE)
+    response = _fetch(context, run, step, spec, url)
     file = media.described(name, response.headers.get("Content-Type"), response.body)
     if file.data.startswith(b"%PDF"):
         file.mime_type = "application/pdf"

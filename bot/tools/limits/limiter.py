@@ -38,6 +38,10 @@ class LimitExceeded(Exception):
     """A limit stopped the call before it was made. The message says which."""
 
 
+class BreakerOpen(LimitExceeded):
+    """The limit is the API's own outage."""
+
+
 @dataclass
 class UsageCharge:
     limits: ModelLimits
@@ -95,7 +99,7 @@ class Limiter:
         with self._place(step.name, account, limits.max_in_flight if limits else None):
             self.check_switch(step)  # it may have been thrown during the wait
             if not self._breakers[step.name].admit():
-                raise LimitExceeded(phrase("its API is failing for many customers"))
+                raise BreakerOpen(phrase("its API is failing for many customers"))
             month = self._charge(account, limits, step.tool.cost) if limits else None
             answer = perform(self._meter(step, limits, paid=1) if limits and month else None)
         if _was_called(step, run, answer):
