@@ -55,6 +55,16 @@ def give_up(db: Connection, message: Message, reason: str) -> None:
         incidents.report(db, "failed_send", str(message.id), message.conversation_id, why=reason)
 
 
+def send_again(db: Connection, message: Message) -> None:
+    """Queues a reply that failed or was held, as if it were new."""
+    now = clock.now()
+    message.content.always, message.content.repeats = True, 0
+    again: messages.Columns = {"status": "queued", "error": None, "provider_id": None}
+    again |= {"content": message.content, "due_at": now, "sent_at": now}
+    messages.change(db, message.id, **again)
+    conversations.make_due(db, message.conversation_id, now, now)
+
+
 def _record_unsent(db: Connection, message: Message, failure: SendFailed) -> float | None:
     """Returns when the reply will be tried again, if it will."""
     if failure.alarm:

@@ -6,7 +6,7 @@ from typing import Any, cast
 from bot import clock, jsontext
 from bot.channels.base import Channel, OutboundMessage
 from bot.channels.events import Event, UnparsedEvent
-from bot.conversation import assignment, outbox
+from bot.conversation import assignment, outbox, send_failures
 from bot.conversation.state import Reply, State, read_state, state_of
 from bot.definition.runtime.texts import Texts
 from bot.inbound import intake, raw_payloads
@@ -85,7 +85,7 @@ def settle_write(
     """Records whether an unknown write happened, which unblocks its tool for the customer.
 
     With `tell`, the bot answers them again, and they are sent either that it was not done or the
-    tool's own reply, with `fields` for its result.
+    tool's own reply, with `fields` for its result. Its `next` or `handoff` follows.
     """
     incident, channel = _looked_up(services, incident_id)
     if incident.kind != "unknown_write":
@@ -110,9 +110,11 @@ def settle_write(
             return  # or its replay would send the reply again
         if tell and bot and channel:
             not_done = OutboundMessage(Texts(bot)(NOT_DONE, action=title))
-            for_model = f"[The result of {tool} was sent to the customer.]" if done else None
-            for bubble in draft.bubbles if draft else [not_done]:
-                reply = Reply(bubble, for_model or bubble.text, always=True)
+            if draft and draft.delivery:
+                tool_runs.enqueue(db, conversation, draft.delivery, None)
+            else:
+                (bubble,) = draft.bubbles if draft else [not_done]
+                reply = Reply(bubble, bubble.text, always=True)
                 outbox.post(db, conversation, channel, reply, None)
             if (conversation.status, conversation.reason) == ("waiting", "unknown_write"):
                 assignment.return_to_bot(db, conversation.id, clock.now())
@@ -178,11 +180,7 @@ def _send_again(
         return  # a receipt has shown since that it arrived
     if message.kind != "template" and now > channel.window_ends(conversation):
         raise ReplayRefused("window_closed")
-    message.content.always, message.content.repeats = True, 0
-    again: messages.Columns = {"status": "queued", "error": None, "provider_id": None}
-    again |= {"content": message.content, "due_at": now, "sent_at": now}
-    messages.change(db, message.id, **again)
-    conversations.make_due(db, conversation.id, now, now)
+    send_failures.send_again(db, message)
 
 
 def _take_again(db: Connection, incident: Incident, conversation: Conversation) -> None:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -11,8 +11,9 @@ from bot import jsontext
 from bot.channels.base import OutboundMessage
 from bot.conversation.outcome_messages import result_messages, words_or_templates
 from bot.conversation.turn import Turn
-from bot.definition.models.journeys import FileHeader
+from bot.definition.runtime.coercion import MASK
 from bot.definition.runtime.reply_fields import Path, reply_fields
+from bot.runs.tool_runs import ToolRun
 from bot.services import Services
 from bot.store.messaging import write_journal
 from bot.store.messaging.conversations import Conversation
@@ -33,9 +34,11 @@ _read = jsontext.reader(WriteInDoubt)
 class Draft:
     fields: dict[str, str]  # to be entered, each with what has been
     result: Any
-    bubbles: list[OutboundMessage]  # none while the reply cannot be rendered
+    bubbles: list[OutboundMessage] = field(default_factory=list)  # if it can be rendered
     error: Text | None = None
-    has_files: bool = False  # which are left out, since only a worker calls an API
+    next: str = ""  # the title of the tool that follows
+    hands_off: bool = False
+    delivery: ToolRun | None = None  # for a worker, since only it may fetch the files
 
 
 def draft(
@@ -48,10 +51,6 @@ def draft(
         turn.use(services.catalog.version(kept.version))
     if not (step := turn.release.steps.get(name)):
         return Draft({}, None, [OutboundMessage(turn.texts("done", action=name))])
-    parts = [one for one in step.tool.reply if not (one.file or isinstance(one.header, FileHeader))]
-    has_files = len(parts) < len(step.tool.reply)
-    step = replace(step, tool=step.tool.model_copy(update={"reply": parts, "next": []}))
-
     late: Any = services.database.read(write_journal.get, incident.reference).result
     paths = {} if late else {".".join(path) or WHOLE: path for path in reply_fields(step)}
     fields = {label: typed.get(label, "").strip() for label in paths}
@@ -59,13 +58,30 @@ def draft(
     result = late["result"] if late else _nested(entered)
 
     run, identity = kept.run or Run(name), kept.identity or Identity()
-    run = msgspec.structs.replace(run, results=run.results | {name: result})
-    outcome = replies.finish(turn.run_context(identity, lambda db: None), run, step)
-    if error := outcome.reply_error if isinstance(outcome, Done) else outcome.reason:
-        return Draft(fields, result, [], error, has_files)
-    assert isinstance(outcome, Done)
-    bubbles = words_or_templates(result_messages(turn.texts, step, outcome, identity), False)
-    return Draft(fields, result, bubbles, None, has_files)
+    run = msgspec.structs.replace(
+        run,
+        tool=name,
+        results=run.results | {name: result},
+        keys=run.keys | {name: incident.reference},
+        sealed=dict.fromkeys(run.sealed, services.vault.seal(jsontext.dumps(MASK))),
+        fingerprint=run.fingerprint if run.tool == name else "",
+        writing=None,
+        caller=None,
+    )
+    done = replies.finish(turn.run_context(identity, lambda db: None, is_preview=True), run, step)
+    assert isinstance(done, Done)  # as it always is after a write
+    if done.reply_error and not done.reply:
+        return Draft(fields, result, error=done.reply_error)
+    hands_off, version = bool(step.tool.handoff), turn.release.version
+    return Draft(
+        fields,
+        result,
+        words_or_templates(result_messages(turn.texts, step, done, identity), False),
+        done.reply_error,
+        next=turn.release.steps[done.next.tool].title if done.next and not hands_off else "",
+        hands_off=hands_off,
+        delivery=ToolRun(version, run, "customer", deliver=True, identity=identity, tries=1),
+    )
 
 
 def _value(text: str) -> Any:

@@ -7,6 +7,8 @@ import pytest
 
 from bot.definition.runtime.reply_fields import reply_fields
 from bot.store.ops import incidents
+from tests.channels.test_outages import serve_files
+from tests.support.businesses.sample import BALANCE
 from tests.support.stand_ins.fake_services import DROP
 from tests.support.users.console import logged_in
 
@@ -17,13 +19,14 @@ tools:
     reply:
       - "{{cliente.name}}: {{input.detalle}}, folio {{data.folio}}."
       - "Cuesta {{cost | money('MXN')}}."
-      - {file: "http://WORLD/api/{{pdf}}"}
 """
+FILE = 'tools: {ticket: {reply: ["Folio {{folio}}", {file: "/{{xml}}", name: a.xml}]}}'
+NEXT = "tools: {ticket: {next: [{tool: saldo, when: due}]}}"
 
 
 @pytest.fixture
-def unknown(deploy, world):
-    talcual = deploy(REPLY)
+def unknown(deploy, world, request):
+    talcual = deploy(getattr(request, "param", REPLY))
     world.first("/tickets", DROP)
     ana = talcual.customer()
     ana.say("quiero reportar una falla")
@@ -65,6 +68,35 @@ def test_a_reply_with_a_hole_is_not_sent(unknown, fields):
     page = submit(submit(**fields), **fields)
     assert "alert-warning" in page and 'name="send"' not in page
     assert ana.talcual.database.read(incidents.unsettled)
+
+
+@pytest.mark.parametrize("unknown", [FILE], indirect=True)
+@pytest.mark.parametrize("xml", ["f", ""])
+def test_its_file_is_fetched_only_once_it_is_sent_and_may_be_left_out(unknown, world, xml):
+    serve_files(world, "application/xml")
+    ana, submit = unknown
+    page, notice = submit(folio="7", xml=xml), ana.talcual.text("file_not_sent")
+    assert ("a.xml" if xml else notice) in page and not world.hits("/api/f")
+    submit(page, folio="7", xml=xml)
+    assert ana.heard[-2:] == ["Folio 7", "" if xml else notice]
+    assert len(world.hits("/media")) == bool(xml) and len(world.hits("/tickets")) == 1
+
+
+@pytest.mark.parametrize("unknown", [NEXT], indirect=True)
+def test_its_next_follows(unknown):
+    ana, submit = unknown
+    assert "Consultar saldo" not in submit(folio="7", due="false")
+    assert "Consultar saldo" in (page := submit(folio="7", due="true"))
+    submit(page, folio="7", due="true")
+    assert ana.heard[-2:] == ["Ticket 7 abierto.", BALANCE]
+
+
+@pytest.mark.parametrize("unknown", ["tools: {ticket: {handoff: true}}"], indirect=True)
+def test_its_handoff_follows(unknown):
+    ana, submit = unknown
+    submit(submit(folio="7"), folio="7")
+    assert ana.heard[-1] == "Ticket 7 abierto."
+    assert (ana.conversation.status, ana.conversation.reason) == ("waiting", "tool")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The fields of a result that a tool's reply reads."""
+"""The fields of a result that a tool's reply and its `next` read."""
 
 from jinja2 import nodes
 
@@ -15,7 +15,8 @@ def reply_fields(step: ResolvedTool) -> list[Path]:
     """In the reply's order. A list is one field, and so is whatever is read as a whole."""
     ours = (OURS | {placeholder(one.name) for one in step.before}) - {"result"}
     found: list[Path] = []
-    for where, text in templates_in([part.model_dump() for part in step.tool.reply]):
+    parts = [part.model_dump() for part in (*step.tool.reply, *step.tool.next)]
+    for where, text in templates_in(parts):
         one = (expression if where[-1] in EXPRESSIONS else template)(text)
         for root, *keys in _paths(environment.parse(one.source)):
             if root in one.names - ours:

@@ -74,7 +74,8 @@ def settle(incident: int) -> ResponseReturnValue:
 def _preview(incident_id: int, fields: dict[str, str]) -> str | None:
     """The page with the reply, unless the person has seen this very one and sends it."""
     draft, read = replay.draft_reply(services, incident_id, fields), services.database.read
-    digest = hashlib.sha256(ascii([bubble.text for bubble in draft.bubbles]).encode()).hexdigest()
+    seen = [[bubble.text for bubble in draft.bubbles], draft.fields]
+    digest = hashlib.sha256(ascii(seen).encode()).hexdigest()
     if draft.bubbles and "send" in request.form and request.form.get("previewed") == digest:
         return None
     incident = read(incidents.get, incident_id) or abort(404)
