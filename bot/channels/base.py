@@ -48,6 +48,7 @@ class Outgoing:
     bubble: OutboundMessage
     reference: int  # the reply's own id, for the provider to hand back in its receipts
     file: File | None = None
+    is_repeat: bool = False  # an earlier attempt may have arrived
 
 
 @dataclass(slots=True)
@@ -106,6 +107,8 @@ class Channel(ABC, Generic[Settings]):
     writes_first: ClassVar[bool] = False
     # Whether a message that its webhook missed is lost, unless `received_between` finds it.
     needs_catch_up: ClassVar[bool] = False
+    # The codes with which the provider says that too much is being sent.
+    throttle_codes: ClassVar[frozenset[str]] = frozenset()
 
     def __init__(self, name: str, settings: Settings, client: Client) -> None:
         self.name, self.settings, self.client = name, settings, client

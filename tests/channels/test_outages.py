@@ -123,7 +123,13 @@ def test_a_final_failure_in_a_receipt_follows_the_same_table(talcual, clock, cod
 @sqlite_only
 @pytest.mark.parametrize(
     ("code", "copies", "raised"),
-    [("63018", 2, []), ("63007", 1, ["channel_alarm", "failed_send"]), ("63024", 1, [])],
+    [
+        ("63018", 2, []),
+        ("30500", 2, []),
+        ("63038", 2, ["channel_alarm"]),
+        ("63007", 1, ["channel_alarm", "failed_send"]),
+        ("63024", 1, []),
+    ],
 )
 def test_so_does_one_of_twilios(talcual, clock, code, copies, raised):
     ana = Twilio(talcual)

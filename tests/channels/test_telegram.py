@@ -95,12 +95,23 @@ def test_retry_after_is_obeyed(ana, talcual, world, clock):
 
 
 def test_with_no_receipts_a_send_in_doubt_is_repeated_once(ana, talcual, world, clock):
-    world.route("/telegram/.*", 502)
+    world.route("/telegram/.*/sendMessage", 502)
     ana.say("hola")
     talcual.wait(clock, 90, intake_is_up=False)
     assert len(world.hits("/sendMessage")) == 2
     assert [one.kind for one in talcual.rows("incidents")] == ["failed_send"]
     assert BOT_TOKEN not in talcual.dump()
+
+
+def test_an_outage_does_not_use_up_the_repeat(ana, talcual, world, clock):
+    world.first("/sendMessage", 502)
+    world.first("/sendChatAction", *[502] * 8)
+    ana.say("hola")
+    for _ in range(12):
+        clock.skip(900)
+        talcual.settle()
+    assert len(world.hits("/sendChatAction")) > 8 and len(world.hits("/sendMessage")) == 2
+    assert len(ana.heard) == 1 and not talcual.rows("incidents")
 
 
 def test_a_send_whose_worker_keeps_dying_is_repeated_once(ana, talcual, clock, monkeypatch):

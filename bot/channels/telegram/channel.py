@@ -73,6 +73,8 @@ class TelegramChannel(Channel[TelegramSettings]):
         bubble, file = outgoing.bubble, outgoing.file
         if bubble.template:
             raise SendFailed("Telegram has no WhatsApp templates", "none")
+        if outgoing.is_repeat:
+            self._require_service(outgoing.address)
         if file:
             sent = self._send_file(outgoing, file)
         else:
@@ -84,7 +86,7 @@ class TelegramChannel(Channel[TelegramSettings]):
 
     def show_typing(self, address: str, provider_id: str) -> None:
         with contextlib.suppress(ProviderError):
-            self._call("sendChatAction", chat_id=address, action="typing")
+            self._type(address)
 
     def fetch_media(self, media: MediaReference) -> File:
         path = str(self._call("getFile", file_id=media.id).get("file_path"))
@@ -115,6 +117,17 @@ class TelegramChannel(Channel[TelegramSettings]):
         own = hmac.digest(self.settings.bot_token.encode(), b"webhook", "sha256").hex()
         return self.settings.secret_token or own
 
+    def _type(self, address: str) -> None:
+        self._call("sendChatAction", chat_id=address, action="typing")
+
+    def _require_service(self, address: str) -> None:
+        """Raises while Telegram is down, which copies nothing and spares the one repeat."""
+        try:
+            self._type(address)
+        except SendFailed as error:
+            if error.remedy == "retry":
+                raise
+
     def _send_file(self, outgoing: Outgoing, file: File) -> dict[str, Any]:
         def send_as(kind: str) -> dict[str, Any]:
             fields: dict[str, str | Upload] = {"chat_id": outgoing.address}
@@ -142,7 +155,7 @@ class TelegramChannel(Channel[TelegramSettings]):
         request = Request("POST", url, {"Content-Type": kind}, body, seconds)
         status, answer = self.exchange(request, delivers)
         if status != 200:
-            raise _failure(status, answer)
+            raise _failure(status, answer, delivers)
         return result if isinstance(result := answer.get("result"), dict) else {}
 
 
@@ -165,14 +178,14 @@ def _action(option: Option) -> dict[str, Any]:
     return {"copy_text": {"text": option.code}} if option.code else {"callback_data": option.id}
 
 
-def _failure(status: int, error: dict[str, Any]) -> SendFailed:
+def _failure(status: int, error: dict[str, Any], delivers: bool) -> SendFailed:
     reason = f"{status}: {str(error.get('description', ''))[:300]}".rstrip(": ")
     if status == 429:
         match error:
             case {"parameters": {"retry_after": int(seconds)}}:
                 return SendFailed(reason, "retry", wait=seconds)
         return SendFailed(reason, "retry")
-    if status == 503:
+    if status == 503 or (status >= 500 and not delivers):
         return SendFailed(reason, "retry")
     if status == 403:  # they have blocked the bot, or deleted their account
         return SendFailed(reason, "unreachable")

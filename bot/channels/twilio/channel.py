@@ -45,6 +45,7 @@ class TwilioChannel(Channel[TwilioSettings]):
     has_buttons = False
     writes_first = True
     needs_catch_up = True
+    throttle_codes = frozenset(errors.THROTTLED)
 
     def __init__(self, name: str, settings: TwilioSettings, client: Client) -> None:
         super().__init__(name, settings, client)

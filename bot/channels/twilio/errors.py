@@ -2,12 +2,13 @@
 
 from bot.channels.base import SendFailed
 
-THROTTLED = {"20429", "21611", "30001", "30022", "63018"}
-OUTAGE = {"63012"}
-# The account is suspended or at its daily limit, the sender is not its own or not registered,
-# or the region is not enabled: every reply will fail alike.
-ACCOUNT_TROUBLE = {"21212", "21408", "21606", "21659", "21660", "30002", "30034"}
-ACCOUNT_TROUBLE |= {"63001", "63007", "63038", "63051", "63112"}
+THROTTLED = {"20429", "21611", "30001", "30022", "63017", "63018"}
+OUTAGE = {"30021", "30500", "63012"}
+DAILY_LIMIT = "63038"  # of a rolling 24 hours, so room comes back by itself
+# The account is suspended, the sender is not its own or not registered, or the region is not
+# enabled: every reply will fail alike.
+ACCOUNT_TROUBLE = {"10001", "21212", "21408", "21606", "21659", "21660", "30002", "30034"}
+ACCOUNT_TROUBLE |= {"63001", "63007", "63020", "63051", "63112"}
 # No such number, a landline, a phone that is off or not on WhatsApp, or one that sent STOP.
 UNREACHABLE = {"21211", "21610", "21614", "30003", "30005", "30006", "63003", "63024"}
 
@@ -15,6 +16,8 @@ UNREACHABLE = {"21211", "21610", "21614", "30003", "30005", "30006", "63003", "6
 def failure(status: int, code: object, message: object) -> SendFailed:
     reason = f"{code}: {str(message or '')[:300]}".rstrip(": ") if code else f"HTTP {status}"
     code = str(code)
+    if code == DAILY_LIMIT:
+        return SendFailed(reason, "retry", alarm=True)
     if status in (429, 503) or code in THROTTLED | OUTAGE:
         return SendFailed(reason, "retry")
     if status == 401:

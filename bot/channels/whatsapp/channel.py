@@ -38,6 +38,7 @@ class WhatsAppChannel(Channel[WhatsAppSettings]):
     window_seconds = WHATSAPP_WINDOW_SECONDS
     receipt_seconds = 15
     writes_first = True
+    throttle_codes = frozenset(map(str, errors.THROTTLED))
 
     def handshake(self, query: Mapping[str, str]) -> str | None:
         token = query.get("hub.verify_token", "").encode()
