@@ -121,6 +121,7 @@ def send(lease: Lease, release: Release, channel: Channel[Any], message: Message
     """Sends a reply that is stored as `sending`. Returns the change that records the result."""
     conversation = lease.conversation
     outgoing = Outgoing(conversation.address, conversation.phone, outbound_of(message), message.id)
+    outgoing.is_repeat = message.content.repeats > 0
     if attached := outgoing.bubble.file:
         outgoing.file = lease.database.read(files.get, attached.id, conversation.id)
         if not outgoing.file:

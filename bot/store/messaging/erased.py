@@ -101,6 +101,16 @@ def take_opt_outs(
     return found
 
 
+def opted_out_among(db: Connection, vault: Vault, phones: Collection[str]) -> set[str]:
+    """Those of these canonical phones whose owners opted out before they were erased."""
+    if not (stored := _KEY.first(db)):
+        return set()
+    key = vault.unseal(stored.sealed)
+    named = {_digest(key, phone): phone for phone in phones}
+    query = select(o.phone_digest).where(o.opted_out, o.phone_digest.in_(named))
+    return {named[digest] for digest in db.scalars(query)}
+
+
 def _key(db: Connection, vault: Vault) -> str:
     """The first erasure makes it."""
     new = insert_for(db.dialect)(erasure_key).values(id=1, sealed=vault.seal(secrets.token_hex(32)))
