@@ -8,7 +8,7 @@ import msgspec
 
 from bot import clock, jsontext
 from bot.conversation import assignment, outbox
-from bot.conversation.state import state_of
+from bot.conversation.state import Reply, state_of
 from bot.definition.models.bots import Bot
 from bot.definition.runtime.coercion import MASK
 from bot.definition.runtime.texts import Texts
@@ -52,6 +52,7 @@ class Turn:
         self.live = services.catalog.version(lease.conversation.version)
         self.use(self.live)
         self.ended_at = 0.0
+        self._said: list[Reply] | None = None
         self.handoff = False
         self.effects: list[Callable[[Connection], Any]] = []  # stored with the turn
         self.hidden: set[int] = set()  # messages to store masked
@@ -116,6 +117,9 @@ class Turn:
 
     def finish(self, db: Connection) -> None:
         state, conversation = self.state, self.lease.conversation
+        # A transaction that is tried again starts from the same replies.
+        self._said = state.replies if self._said is None else self._said
+        state.replies = list(self._said)
         now = self.ended_at = clock.now()
         turn_id = self.store_record(db, now)
         self._settle_secrets(db)
@@ -134,13 +138,18 @@ class Turn:
         self.lease.save(db, at_rest, bool(state.question and state.question.sensitive))
 
     def store_record(self, db: Connection, now: float) -> int:
+        of_tasks = [step.tokens for step in self.record.steps if step.tokens is not None]
+        totals = {
+            "model_calls": self.record.model_calls + len(of_tasks),
+            "tokens": self.record.tokens + sum(of_tasks),
+        }
         return turns.add(
             db,
             conversation_id=self.lease.id,
             version=self.release.version,
             received_at=min(message.created_at for message in self.waiting),
             ended_at=now,
-            **vars(self.record),
+            **vars(self.record) | totals,
         )
 
     def _settle_secrets(self, db: Connection) -> None:

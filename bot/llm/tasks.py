@@ -28,16 +28,17 @@ class TaskModel:
         tools: Sequence[ResolvedTool],
         returns: Mapping[str, Parameter],
         region: Region,
-    ) -> Json:
-        """Returns the assistant's next message. Raises `TaskFailed`."""
+    ) -> tuple[Json, int]:
+        """Returns the assistant's next message, and the tokens used. Raises `TaskFailed`."""
         today = f"The locale is {region.locale}. Today is {region.now():%A %Y-%m-%d}."
         system = {"role": "system", "content": f"{RULES}\n\n{today}"}
         offered = [_finish(returns), *map(_described, tools)]
         try:
-            return self._model.ask([system, *talk], offered, _completion).message
+            completion = self._model.ask([system, *talk], offered, _completion)
         except ModelFailed as error:
             # The provider's message may quote the prompt.
             raise TaskFailed(f"{error.reason} {error.code}".strip()) from None
+        return completion.message, completion.tokens
 
 
 def _described(step: ResolvedTool) -> Json:

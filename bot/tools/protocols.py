@@ -37,7 +37,7 @@ class TaskModel(Protocol):
         tools: Sequence[ResolvedTool],
         returns: Mapping[str, Parameter],
         region: Region,
-    ) -> dict[str, Any]: ...
+    ) -> tuple[dict[str, Any], int]: ...
 
 
 class BuiltinServices(Protocol):

@@ -5,6 +5,7 @@ passes the usual gate, and waits for a card or survives a crash as any other run
 """
 
 import copy
+import time
 from typing import Any
 
 from bot import jsontext
@@ -16,7 +17,7 @@ from bot.tools import outcomes
 from bot.tools.builtin_call import BuiltinCall
 from bot.tools.context import RunContext
 from bot.tools.protocols import FINISH, TaskFailed
-from bot.tools.run import Run, Task
+from bot.tools.run import Run, StepTrace, Task
 
 MAX_ROUNDS = 8
 MAX_CALLS = 10
@@ -48,11 +49,16 @@ def perform(call: BuiltinCall) -> dict[str, Any]:
                 _start(call, task, wired, wanted)
             except InvalidValues as error:
                 _answer(task, f"Error: {error}")
+        started, tokens = time.monotonic(), 0
         try:
-            task.talk.append(model.ask(task.talk, [*wired.values()], returns, context.region))
+            message, tokens = model.ask(task.talk, [*wired.values()], returns, context.region)
         except TaskFailed as error:
             why = phrase("the model failed: {why}", why=error)
             raise call.failure("unavailable", why, definite=False) from None
+        finally:
+            ms = round(1000 * (time.monotonic() - started))
+            context.trace.append(StepTrace(name, ms, [], tokens=tokens))
+        task.talk.append(message)
         if not _open_call(task):
             task.talk.append({"role": "user", "content": f"Call {FINISH} with the answer."})
     raise call.failure("no_answer", phrase("the model gave no valid answer"), definite=False)
