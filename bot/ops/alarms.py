@@ -1,6 +1,8 @@
 """Raises the alarms that only the passing of time can, and ends those whose cause is gone."""
 
 from bot import clock
+from bot.conversation import visitor_allowance
+from bot.definition.models.channels import WebSettings
 from bot.ops.status import Status, status_of
 from bot.services import Services
 from bot.store.db.database import Connection
@@ -42,6 +44,8 @@ def _is_over(db: Connection, alarm: Incident, status: Status, services: Services
             return name not in status.late
         case "quota_warning" | "quota_spent":
             return rest != usage.this_month() or _has_room_again(alarm, status)
+        case "channel_alarm" if isinstance(site := channels.get(name), WebSettings):
+            return not visitor_allowance.alarm_stands(db, name, rest, site)
         case "channel_alarm" if name in channels:
             return backlog.has_recovered(db, name, rest, alarm.created_at)
         case "channel_alarm":

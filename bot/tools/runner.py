@@ -18,7 +18,7 @@ from bot.tools.context import RunContext
 from bot.tools.http import api_call
 from bot.tools.http.api_call import Answer
 from bot.tools.http.request import build
-from bot.tools.identity import lockout, otp, portal, typed_accounts
+from bot.tools.identity import guesses, lockout, otp, portal
 from bot.tools.limits.limiter import BreakerOpen, LimitExceeded, Meter
 from bot.tools.outcomes import (
     Declined,
@@ -148,9 +148,11 @@ class _Chain:
         ready = [step for step in remaining if all(name in results for name in step.tool.requires)]
         obstacles = {step: self._obstacle(step, remaining) for step in ready}
         cleared = [step for step in ready if obstacles[step] is None]
-        # A grant may change whose account this is, so nothing runs beside one.
-        granting = [step for step in cleared if step.tool.grants != "none" and not step.tool.writes]
-        reads = granting[:1] or [step for step in cleared if not step.tool.writes]
+        reads = [step for step in cleared if not step.tool.writes]
+        # A grant may change whose account this is, and a guess is counted first: each runs alone.
+        granting = [step for step in reads if step.tool.grants != "none"]
+        guessing = [step for step in reads if guesses.is_guess(self.context, self.run, step)]
+        reads = (granting + guessing)[:1] or reads
         if len(reads) > 1:
             with ThreadPoolExecutor(len(reads)) as pool:
                 answers = list(pool.map(self._perform, reads))
@@ -161,21 +163,8 @@ class _Chain:
         else:
             step = (reads or cleared)[0]
             scheduling.before_call(self.context, self.run, step)
-            if self._is_guess(step):
-                self._limit_accounts(step)
-                lockout.count(self.context, self.run, step)
+            guesses.begin(self.context, self.run, step)
             self._take(step, self._perform(step))
-
-    def _is_guess(self, step: ResolvedTool) -> bool:
-        """Whether the step is part of a check of identity, so that its failure is a wrong guess."""
-        return any(policy.is_attempt(one) and step in one.chain for one in self.target.chain)
-
-    def _limit_accounts(self, step: ResolvedTool) -> None:
-        lookups = [one for one in self.target.chain if step in one.chain]
-        for one in lookups:
-            is_pending = one.name not in self.run.results
-            if is_pending and not typed_accounts.allows(self.context, self.run, one):
-                raise Stopped(Declined(step.name, "locked"))
 
     def _obstacle(self, step: ResolvedTool, remaining: list[ResolvedTool]) -> Outcome | None:
         if step.tool.sends_code and not self.run.challenge:
@@ -239,15 +228,11 @@ class _Chain:
 
     def _take(self, step: ResolvedTool, answer: Answer | Failed | Unknown) -> None:
         run = self.run
+        guesses.end(self.context, run, step, answer)
         if not isinstance(answer, Answer):
-            if isinstance(answer, Failed) and answer.definite and self._is_guess(step):
-                self.identity.record_failed_attempt()
-            elif self._is_guess(step):
-                lockout.give_back(self.context, run, step)
             raise Stopped(answer)
         result = answer.result
         if run.challenge and run.challenge.tool == step.name:
-            self.identity.record_failed_attempt()  # or a stranger could have codes sent without end
             run.challenge.sent, run.challenge.result = True, result
         elif step.tool.choose and isinstance(result, list) and result:
             run.choosing = run.choosing or self._choices(step, result[:MAX_CHOICES])
@@ -299,7 +284,6 @@ class _Chain:
         if step.tool.grants == "none":
             return
         lockout.forgive(self.context, self.run, step)
-        typed_accounts.record(self.context, self.run, step)
         self.identity.grant(step, self.run)
         if self.run.results.keys() <= {one.name for one in step.chain}:
             self.run.epoch = self.identity.epoch  # it holds nothing from before the change
