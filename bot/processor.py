@@ -99,15 +99,15 @@ class _Processor:
         lease = self.lease
         sends_first = any(message.status in stored_outbox.UNSENT for message in lease.work)
         task = None if sends_first else self._thinking(lease.work)
-        task = task or lease.write(self._next, lambda db: None)
+        task = task or lease.write_batched(partial(self._next, lambda db: None))
         while task:
-            task = lease.write(self._next, task())
+            task = lease.write_batched(partial(self._next, task()))
             if self._ended:
                 # They are stored, and point back at the turn: it would wait for the collector.
                 self._ended.effects.clear()
                 self._ended = None
 
-    def _next(self, db: Connection, ending: CommitAction) -> Task | None:
+    def _next(self, ending: CommitAction, db: Connection) -> Task | None:
         ending(db)
         work = messages.work(db, self.lease.id)
         unsent = [message for message in work if message.status in stored_outbox.UNSENT]

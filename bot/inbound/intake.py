@@ -63,10 +63,16 @@ def accept(services: Services, events: list[tuple[str, Event]], has_buttons: boo
     """Stores the events, each given with its channel's name, and wakes the workers."""
     if not events:
         return
-    channel, first = events[0]
-    if len(events) == 1 and isinstance(first, Receipt) and first.status != "failed":
-        services.database.write_batched(partial(_receipt, channel=channel, event=first))
-    elif services.database.write(store, services.vault, events, has_buttons):
+    database = services.database
+    change = partial(store, vault=services.vault, events=events, has_buttons=has_buttons)
+    match events:
+        case [(_, Receipt(status=status))] if status != "failed":
+            has_work = database.write_batched(change, key=change, synced=False)
+        case [(channel, Inbound(sender=sender))]:
+            has_work = database.write_batched(change, key=(channel, sender.address))
+        case _:
+            has_work = database.write(change)
+    if has_work:
         services.wake()
 
 

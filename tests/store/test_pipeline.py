@@ -1,11 +1,13 @@
 """Statements that share a round trip, and changes that share a transaction, on PostgreSQL."""
 
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
 from sqlalchemy import bindparam, func, insert, select, update
 
+from bot.store.db import batches
 from bot.store.db.database import Database
 from bot.store.db.postgresql import DeadlineConnection
 from bot.store.db.prepared import Prepared, given
@@ -17,6 +19,8 @@ from tests.support.running.deployment import until
 ADD = Prepared(insert(secrets).values(given(secrets, "name", "sealed") | {"updated_at": 0}))
 SEAL = Prepared(update(secrets).filter_by(name=bindparam("of")).values(given(secrets, "sealed")))
 GET = Prepared(select(secrets).filter_by(name=bindparam("name")))
+XID = Prepared(select(func.txid_current().label("id")))
+QUIT = Prepared(select(func.pg_terminate_backend(func.pg_backend_pid()).label("has_quit")))
 SYNC = Prepared(select(func.current_setting("synchronous_commit").label("setting")))
 
 
@@ -59,15 +63,23 @@ def stored(database):
     return database.read(lambda db: sorted(db.scalars(select(secrets.c.name))))
 
 
-def together(database, changes):
-    """Starts the changes in one batch. Returns their futures."""
-    batches, pool, futures = database._batches, ThreadPoolExecutor(len(changes)), []
-    with batches._lock:
-        for change in changes:
-            futures.append(pool.submit(database.write_batched, change))
-            until(lambda: len(batches._waiting) == len(futures))
-    pool.shutdown(wait=False)
-    return futures
+@pytest.fixture
+def together(database, monkeypatch):
+    """Starts changes while a batch is ahead of them, then ends that one. Returns their futures."""
+    monkeypatch.setattr(batches, "GATHER_SECONDS", 60)
+
+    def start(*changes, write=database.write_batched, keys=None):
+        lane, pool, futures = database._batches[True], ThreadPoolExecutor(len(changes)), []
+        ahead = lane._latest = batches._Batch(is_open=False)
+        for key, change in zip(keys or changes, changes, strict=True):
+            before = lane._latest, len(lane._latest.changes)
+            futures.append(pool.submit(write, change, key))
+            until(lambda was=before: (lane._latest, len(lane._latest.changes)) != was)
+        ahead.ended.set()
+        pool.shutdown(wait=False)
+        return futures
+
+    return start
 
 
 def test_queued_statements_go_with_the_commit(database, trips):
@@ -117,27 +129,88 @@ def test_only_an_unsynced_write_skips_the_fsync(database):
     assert [write(SYNC.one).setting for write in writes] == ["off", "on"] * 2
 
 
-def test_a_batch_is_one_round_trip(database, trips):
+def test_a_batch_takes_the_round_trips_of_one_change_and_each_gets_its_own_answers(
+    database, together, trips
+):
+    def reading(name):
+        def change(db):
+            adding(name)(db)
+            found = GET.each(db, [{"name": "none"}, {"name": name}])
+            changed = SEAL.run(db, of="b", sealed="x") if name == "b" else None
+            return [[row.name for row in rows] for rows in found], changed, SYNC.one(db).setting
+
+        return change
+
     stored(database)
     trips.clear()
-    assert not any(one.exception() for one in together(database, [adding(n) for n in "abc"]))
-    assert trips == ["send"]
+    assert [one.result() for one in together(*map(reading, "abc"))] == [
+        ([[], ["a"]], None, "on"),
+        ([[], ["b"]], 1, "on"),
+        ([[], ["c"]], None, "on"),
+    ]
+    assert trips == ["send", "send", "send", "_commit_gen"]
     assert stored(database) == ["a", "b", "c"]
 
 
-def test_a_change_that_fails_in_a_batch_fails_alone(database):
-    futures = together(database, [adding("a"), adding("b", "b"), adding("c")])
+def test_changes_with_one_key_share_no_transaction(together):
+    first, second, third = (one.result().id for one in together(*[XID.one] * 3, keys="aba"))
+    assert first == second < third
+
+
+def test_what_a_change_locks_with_other_statements_is_kept_from_the_rest_of_its_batch(
+    database, together
+):
+    def counting(db):
+        before = XID.one(db).id
+        count = db.scalar(select(secrets.c.sealed).with_for_update())
+        SEAL.run(db, of="n", sealed=str(int(GET.one(db, name="n").sealed) + 1))
+        return before, count
+
+    database.write(ADD.queue, name="n", sealed="0")
+    ids, counts = zip(*(one.result() for one in together(*[counting] * 3, keys="abc")), strict=True)
+    assert len(set(ids)) == 1
+    assert counts == ("0", "1", "2")
+
+
+def raising(db):
+    adding("b")(db)
+    raise ValueError(GET.one(db, name="b"))
+
+
+@pytest.mark.parametrize("failing", [adding("b", "b"), raising])
+def test_a_change_that_fails_in_a_batch_fails_alone(database, together, failing):
+    futures = together(adding("a"), failing, lambda db: adding("c")(db) or XID.one(db))
     assert [bool(one.exception()) for one in futures] == [False, True, False]
     assert stored(database) == ["a", "c"]
 
 
-def test_a_locked_row_holds_back_only_its_own_change(database, database_url):
+def test_an_error_that_one_change_catches_loses_no_other(database, together):
+    def careless(db):
+        with contextlib.suppress(*database.errors):
+            db.exec_driver_sql("SELECT 1 / 0")
+
+    kept, _ = together(adding("a"), careless)
+    kept.result()
+    assert stored(database) == ["a"]
+
+
+@pytest.mark.parametrize(("ends", "is_repeated"), [(QUIT.one, True), (QUIT.queue, False)])
+def test_a_batch_whose_connection_is_lost_is_repeated_unless_it_may_be_committed(
+    database, together, ends, is_repeated
+):
+    endings = [ends]
+    futures = together(
+        adding("a"), lambda db: endings and endings.pop()(db), write=database.write_with_retry
+    )
+    assert [not one.exception() for one in futures] == [is_repeated] * 2
+    assert stored(database) == ["a"] * is_repeated
+
+
+def test_a_locked_row_holds_back_only_its_own_change(database, database_url, together):
     database.write(adding("a"))
     with psycopg.connect(database_url) as frozen:
         frozen.execute("SELECT * FROM secrets FOR UPDATE")
-        held, free = together(
-            database, [lambda db: SEAL.queue(db, of="a", sealed="x"), adding("b")]
-        )
+        held, free = together(lambda db: SEAL.queue(db, of="a", sealed="x"), adding("b"))
         free.result(10)
         assert not held.done()
     held.result(10)

@@ -1,7 +1,7 @@
 """The connection to SQL. A query is a function whose first argument is the connection."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, Engine, Pool, create_engine, event, make_url
@@ -44,7 +44,7 @@ class Database:
             self.engine.dialect.loaded_dbapi.Error,
         )
         self._group = GroupCommit(self.engine) if self.is_sqlite else None
-        self._batches = Batches(self.write_unsynced)
+        self._batches = {True: Batches(self.write), False: Batches(self.write_unsynced)}
 
     def read(
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **named: P.kwargs
@@ -85,23 +85,31 @@ class Database:
 
         return self.write(unsynced)
 
-    def write_batched(self, change: Callable[[Connection], object]) -> None:
-        """Like `write_unsynced`, for a change that queues its statements and may be made twice."""
-        (self.write_unsynced if self._group else self._batches.write)(change)
+    def write_batched(
+        self, change: Callable[[Connection], T], key: Hashable, synced: bool = True
+    ) -> T:
+        """Like `write`, but shares its transaction with changes of other keys that are ready too.
 
-    def write_with_retry(self, change: Callable[[Connection], T]) -> T:
-        """Like `write`, but waits out an outage. A commit in doubt is not repeated."""
+        Locks do not keep those apart, so its `Prepared` statements may lock only what `key` names.
+        """
+        if self._group:
+            return self._group.write(change, flush=synced)
+        return self._batches[synced].write(change, key)
+
+    def write_with_retry(self, change: Callable[[Connection], T], batch_key: Hashable = None) -> T:
+        """Like `write` or `write_batched`, but waits out an outage. Repeats no commit in doubt."""
         deadline, applied = time.monotonic() + OUTAGE_SECONDS, False
 
         def apply(db: Connection) -> T:
             nonlocal applied
+            applied = False
             result = change(db)
             applied = True
             return result
 
         while True:
             try:
-                return self.write(apply)
+                return self.write_batched(apply, batch_key) if batch_key else self.write(apply)
             except self.errors as error:
                 in_doubt = applied and not self.is_sqlite
                 if in_doubt or not self._is_outage(error) or time.monotonic() > deadline:

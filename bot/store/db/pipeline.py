@@ -32,6 +32,7 @@ class Pipeline:
         self._adapter = Transformer(connection)
         self._names: dict[_Key, bytes] = {}
         self.queued: list[_Statement] = []
+        self.results: list[PGresult] = []  # where those of the queued statements will be
 
     def add(self, sql: str, values: Mapping[str, Any]) -> None:
         text, names, formats = _numbered(sql)
@@ -39,18 +40,18 @@ class Pipeline:
         parameters = adapter.dump_sequence([values[name] for name in names], formats)
         self.queued.append(_Statement((text, adapter.types or ()), parameters, adapter.formats))
 
-    def send(self) -> Generator[Any, Any, list[PGresult]]:
-        """For `Connection.wait`. Returns each statement's result, or raises the first error."""
-        statements, self.queued = self.queued, []
+    def send(self) -> Generator[Any, Any, None]:
+        """For `Connection.wait`. Raises the first error."""
+        statements, results = self.queued, self.results
+        self.queued, self.results = [], []
         try:
-            results = yield from self._exchange(statements)
+            results += yield from self._exchange(statements)
         except BaseException:
             self._pgconn.finish()  # answers that are still to come would be taken for others'
             raise
         for result in results:
             if result.status == ExecStatus.FATAL_ERROR:
                 raise psycopg.errors.error_from_result(result)
-        return results
 
     def rows(self, result: PGresult) -> list[tuple[Any, ...]]:
         self._adapter.set_pgresult(result)

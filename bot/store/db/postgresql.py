@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import psycopg
@@ -48,6 +48,8 @@ class DeadlineConnection(psycopg.Connection[Any]):
 class PipelinedConnection(DeadlineConnection):
     """Runs `Prepared` statements. Those that are queued go before any other, or with the commit."""
 
+    pause: Callable[[], object] | None = None  # lets the other changes of a batch queue theirs
+
     @functools.cached_property
     def statements(self) -> Pipeline:
         return Pipeline(self)
@@ -58,16 +60,27 @@ class PipelinedConnection(DeadlineConnection):
             self.statements.add("BEGIN", {})
         self.statements.add(sql, values)
 
-    def answers(self) -> list[PGresult]:
-        """Sends what is queued, in one round trip."""
-        results: list[PGresult] = super().wait(self.statements.send())
-        return results
+    def answers(self, count: int = 0) -> list[PGresult]:
+        """Sends what is queued, in one round trip. Returns the last `count` results."""
+        results, end = self.statements.results, len(self.statements.queued)
+        if self.pause:
+            self.pause()
+        if end and not results:
+            super().wait(self.statements.send())
+        return results[end - count : end]
+
+    def check_transaction(self) -> None:
+        """After an error that was caught, COMMIT would roll back and report nothing."""
+        if self.pgconn.transaction_status == TransactionStatus.INERROR:
+            raise psycopg.errors.InFailedSqlTransaction
 
     def skip_sync(self) -> None:
         """Lets this transaction's commit return before the fsync."""
         self.queue(_UNSYNCED, {})
 
     def wait(self, gen: Any, *args: Any, **named: Any) -> Any:
+        # Such statements may lock what others in the batch want too, so their change goes on alone.
+        self.pause = None
         if self.statements.queued:
             self.answers()
         return super().wait(gen, *args, **named)

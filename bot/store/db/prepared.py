@@ -72,7 +72,7 @@ class Prepared(Generic[Row]):
             return [compiled.decoded(cursor.fetchall()) for cursor in cursors]
         for values in many:
             driver.queue(compiled.sql, compiled.encoded(values))
-        results = driver.answers()[-len(many) :] if many else []
+        results = driver.answers(len(many)) if many else []
         return [compiled.decoded(driver.statements.rows(result)) for result in results]
 
     def one(self, db: Connection, /, **values: Any) -> Row:
@@ -89,7 +89,7 @@ class Prepared(Generic[Row]):
         if compiled.is_sqlite:
             return int(driver.execute(compiled.sql, compiled.encoded(values)).rowcount)
         driver.queue(compiled.sql, compiled.encoded(values))
-        return int(driver.answers()[-1].command_tuples)
+        return int(driver.answers(1)[0].command_tuples)
 
     def queue(self, db: Connection, /, **values: Any) -> None:
         """Like `run`, but may share the round trip of the next statement or the commit.

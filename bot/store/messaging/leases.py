@@ -65,12 +65,19 @@ class Lease:
     def write(
         self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **named: P.kwargs
     ) -> T:
+        return self.database.write_with_retry(self._fenced(lambda db: change(db, *args, **named)))
+
+    def write_batched(self, change: Callable[[Connection], T]) -> T:
+        """Like `write`, in a transaction that other conversations' changes may share."""
+        return self.database.write_with_retry(self._fenced(change), batch_key=self.id)
+
+    def _fenced(self, change: Callable[[Connection], T]) -> Callable[[Connection], T]:
         def fenced(db: Connection) -> T:
             if not self.renew(db):
                 raise LeaseLost
-            return change(db, *args, **named)
+            return change(db)
 
-        return self.database.write_with_retry(fenced)
+        return fenced
 
     def renew(self, db: Connection) -> bool:
         """Extends the lease and locks the row, so what follows sees every message that arrived."""
