@@ -9,7 +9,9 @@ from typing import Any
 
 from msgspec import json
 
+from bot import clock
 from bot.campaigns import single_run
+from bot.campaigns.audience import Audience
 from bot.campaigns.plan import CampaignError, Plan, can_be_sent
 from bot.campaigns.preview import Preview
 from bot.campaigns.sheets import Entry, Sheet, given_entries
@@ -37,8 +39,12 @@ def check_file(
     data: bytes,
     person: str,
     day_first: bool | None = None,
+    at: float | None = None,
 ) -> int:
-    """Returns the number of the draft made from a CSV or Excel file. Raises `CampaignError`."""
+    """Returns the number of the draft made from a CSV or Excel file. Raises `CampaignError`.
+
+    `at` is when it is to start, if that is known to be later.
+    """
     _refuse_unfit(plan)
     try:
         with extract.long_table_in(data) as (columns, table):
@@ -46,7 +52,7 @@ def check_file(
             for batch in _batches(table):
                 sheet.learn(batch)
             entries = map(sheet.entry, table)
-            return _store(services, plan, name, person, columns, entries, sheet.notes())
+            return _store(services, plan, name, person, columns, entries, sheet.notes(), at)
     except UnreadableFile as error:
         raise CampaignError(phrase("{name} {why}.", name=name, why=error)) from None
 
@@ -100,8 +106,10 @@ def _store(
     columns: list[str],
     entries: Iterable[Entry],
     notes: list[Text],
+    at: float | None = None,
 ) -> int:
     database, preview = services.database, Preview(services, plan)
+    audience = Audience(services, plan, at or clock.now())
     number = database.write(
         campaigns.add,
         tool=plan.step.name,
@@ -113,6 +121,9 @@ def _store(
     )
     for batch in _batches(entries):
         checked = [_checked(services, plan, preview, entry) for entry in batch]
+        fit = [row for row in checked if row["state"] == "waiting"]
+        for row, why in zip(fit, audience.obstacles([row["phone"] for row in fit]), strict=True):
+            row.update(_skipped(why) if why else {})
         database.write_unsynced(_add, number, checked)
     if shared := database.read(rows.shared_phones, number):
         note = phrase(
@@ -120,7 +131,8 @@ def _store(
             count=shared,
         )
         notes = [*notes, note]
-    details = campaigns.Details(columns, preview.samples, [*notes, *preview.notes()])
+    samples = preview.samples(database.read(rows.first_to_send, number, BATCH), audience)
+    details = campaigns.Details(columns, samples, [*notes, *preview.notes()])
     database.write(campaigns.change, number, status="draft", details=details)
     return number
 
@@ -132,14 +144,18 @@ def _checked(services: Services, plan: Plan, preview: Preview, entry: Entry) -> 
         if entry.phone and not why:
             run = single_run.run_of(services.vault, plan.step, entry.values)
             _refuse_out_of_bounds(plan, run)
+            preview.check(entry.phone, run)
             digest = _digest(services, run, entry)
-            preview.add(entry.line, entry.phone, run, digest)
             return row | {"digest": digest, "run": run, "state": "waiting", "why": None}
     except InvalidValues as error:
         why = entry.blame(*next(iter(error.reasons.items())))
     except TemplateError as error:
         why = phrase("the message cannot be written: {why}", why=error)
-    return row | {"digest": None, "run": None, "state": "skipped", "why": why}
+    return row | _skipped(why)
+
+
+def _skipped(why: Text | None) -> dict[str, Any]:
+    return {"digest": None, "run": None, "state": "skipped", "why": why}
 
 
 def _refuse_out_of_bounds(plan: Plan, run: Run) -> None:
@@ -167,7 +183,6 @@ def _add(db: Connection, campaign_id: int, checked: list[dict[str, Any]]) -> Non
     for row in checked:
         first = row["digest"] and lines.setdefault(row["digest"], row["line"])
         if first and first != row["line"]:
-            why = phrase("it repeats line {line}", line=first)
-            row = row | {"digest": None, "run": None, "state": "skipped", "why": why}
+            row = row | _skipped(phrase("it repeats line {line}", line=first))
         new.append(row | {"campaign_id": campaign_id})
     rows.add(db, new)

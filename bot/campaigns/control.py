@@ -5,10 +5,8 @@ from datetime import datetime, time, timedelta
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from msgspec.structs import replace
-
 from bot import clock
-from bot.campaigns import checking, standing
+from bot.campaigns import checking, pausing, standing
 from bot.campaigns.plan import CampaignError, Plan, plan_for
 from bot.services import Services
 from bot.store.campaigns import campaigns, rows
@@ -97,12 +95,11 @@ def pause(db: Connection, campaign_id: int, person: str) -> None:
 
 
 def resume(db: Connection, campaign_id: int, person: str, plan: Plan) -> None:
-    """`plan` is from `plan_to_resume`."""
+    """`plan` is from `prepare_resume`."""
     campaign, version = _started(db, campaign_id), plan.release.version
     if campaign.status == "paused":
         standing.update(db, rows.in_flight_with_news(db, campaign_id))
-        _requeue_held(db, campaign, plan)
-        latest = rows.latest_started(db, campaign_id, 0, 1)
+        pausing.requeue(db, campaign, plan)
         campaign.details.why_paused = None
         campaigns.change(
             db,
@@ -110,28 +107,21 @@ def resume(db: Connection, campaign_id: int, person: str, plan: Plan) -> None:
             status="sending",
             version=version,
             details=campaign.details,
-            judged_after=latest[0].id if latest else 0,
+            judged_after=rows.last_started(db, campaign_id),
         )
         incidents.settle(db, "campaign_paused", str(campaign_id))
         audit.record(db, person, "campaign.resume", str(campaign_id), version=version)
 
 
-def plan_to_resume(services: Services, campaign: Campaign) -> Plan:
-    """On the live version, which may mend what failed, if the rows' values still suit it."""
+def prepare_resume(services: Services, campaign: Campaign) -> Plan:
+    """Takes in the receipts that have come, and returns the plan to go on with.
+
+    That is on the live version, which may mend what failed, if the rows' values still suit it.
+    """
+    standing.refresh(services.database, campaign.id)
     live = plan_for(services, campaign.tool, campaign.channel)
     checked = plan_for(services, campaign.tool, campaign.channel, campaign.version)
     return live if live.step.parameters == checked.step.parameters else checked
-
-
-def _requeue_held(db: Connection, campaign: Campaign, plan: Plan) -> None:
-    """Rows that a limit stopped wait again, unless another step of theirs may have written."""
-    writes = {step.name for step in plan.step.before if step.tool.writes}
-    after = campaign.judged_after
-    while failed := rows.page(db, campaign.id, standing.BATCH, after, "failed"):
-        for row in failed:
-            if (step := standing.step_held_by_limit(row)) and writes <= {step}:
-                rows.save(db, row, replace(row, state="waiting", why=None, run_id=None))
-        after = failed[-1].id
 
 
 def cancel(db: Connection, campaign_id: int, person: str) -> None:

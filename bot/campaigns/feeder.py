@@ -4,33 +4,32 @@ Every worker runs it. A row's run is queued in the commit that marks the row as 
 campaign's lock, so none is started twice or lost.
 """
 
+import dataclasses
 from collections import Counter
 
 from msgspec.structs import replace
 
-from bot import clock, jsontext
-from bot.campaigns import checking, control, single_run, standing
+from bot import clock
+from bot.campaigns import checking, control, pausing, single_run, standing
 from bot.campaigns.plan import CampaignError, Plan, plan_for
+from bot.conversation import send_failures
 from bot.runs import workflows
 from bot.services import Services
 from bot.store.campaigns import campaigns, rows
 from bot.store.campaigns.campaigns import Campaign
 from bot.store.campaigns.rows import Row
 from bot.store.db.database import Connection
-from bot.store.ops import incidents
+from bot.store.messaging import conversations
 from bot.text.i18n import Text, phrase, text_of
-from bot.tools.run import Run
 
 STEP_SECONDS = 0.05  # the least between two feeds; small steps keep a customer's wait short
 MOST_SECONDS = 0.25  # of the channel's rate, in one feed
 QUEUED_SECONDS = 1.0  # of the channel's rate, that may wait in the outbox
 BACKLOG_SECONDS = 0.5  # that any conversation may wait for a worker, before campaigns make way
 CHECK_SECONDS = 0.5
-JUDGED_ROWS, FEWEST_JUDGED = 200, 20
 DRAFT_SECONDS = 86400
 FOLLOWED_SECONDS = 2 * 86400
-
-_read_run = jsontext.reader(Run)
+UNHALTED = ("sending", "finished")
 
 
 def feed(services: Services) -> bool:
@@ -52,9 +51,12 @@ def follow(services: Services) -> None:
     kept = now - services.settings.retention_days * 86400
     for number in database.read(campaigns.expired, now - DRAFT_SECONDS, kept):
         checking.discard(services, number)
-    active = [one.id for one in database.read(campaigns.active) if one.start_at < now]
-    for number in active + database.read(campaigns.ended_since, now - FOLLOWED_SECONDS):
-        standing.refresh(database, number)
+    active = [one for one in database.read(campaigns.active) if one.start_at < now]
+    for campaign in active + database.read(campaigns.ended_since, now - FOLLOWED_SECONDS):
+        standing.refresh(database, campaign.id)
+        # Receipts may bring the refusal when the last row has left.
+        if campaign.status in UNHALTED and (why := database.read(pausing.account_limit, campaign)):
+            database.write(_halt, campaign, why)
 
 
 def _plan_if_due(services: Services, campaign: Campaign) -> Plan | None:
@@ -65,16 +67,17 @@ def _plan_if_due(services: Services, campaign: Campaign) -> Plan | None:
         live = plan_for(services, campaign.tool, campaign.channel)
     except CampaignError:
         why = phrase("its tool or its channel is no longer defined")
-        services.database.write(_halt, campaign.id, why)
+        services.database.write(_halt, campaign, why)
         return None
     is_night = campaign.daytime and control.next_daytime(now, live.region.zone) > now
     if is_night or services.limiter.is_stopped("bot", live.channel.settings.bot):
         return None
-    return plan_for(services, campaign.tool, campaign.channel, campaign.version)
+    plan = plan_for(services, campaign.tool, campaign.channel, campaign.version)
+    return dataclasses.replace(plan, is_workflow=bool(workflows.workflow_of(campaign.person)))
 
 
-def _halt(db: Connection, campaign_id: int, why: Text) -> None:
-    if (campaign := campaigns.lock(db, campaign_id)) and campaign.status == "sending":
+def _halt(db: Connection, seen: Campaign, why: Text) -> None:
+    if (campaign := campaigns.lock(db, seen.id)) and campaign.status in UNHALTED:
         campaigns.halt(db, campaign, why)
 
 
@@ -97,7 +100,7 @@ def _step(db: Connection, services: Services, seen: Campaign, plan: Plan, share:
     waiting = rows.page(db, campaign.id, count or 1, state="waiting")
     is_over = not waiting and not running and not queued
     is_checked = is_over or now // CHECK_SECONDS != campaign.fed_at // CHECK_SECONDS
-    if is_checked and (why := _trouble(db, campaign, is_over)):
+    if is_checked and (why := pausing.reason(db, campaign, plan.channel, is_over)):
         campaigns.halt(db, campaign, why)
         return False
     if is_over:
@@ -111,7 +114,9 @@ def _step(db: Connection, services: Services, seen: Campaign, plan: Plan, share:
 
 def _started(db: Connection, services: Services, plan: Plan, campaign: Campaign, row: Row) -> Row:
     assert row.phone
-    tool_run = single_run.unattended(plan, _read_run(jsontext.dumps(row.run)))
+    if row.run_id:
+        return _sent_again(db, row)
+    tool_run = single_run.unattended(plan, single_run.run_in(row))
     if workflow := workflows.workflow_of(campaign.person):
         tool_run.workflow, tool_run.writes_approved = workflow, False
     try:
@@ -121,23 +126,10 @@ def _started(db: Connection, services: Services, plan: Plan, campaign: Campaign,
     return replace(row, state="running", why=None, conversation_id=conversation_id, run_id=run_id)
 
 
-def _trouble(db: Connection, campaign: Campaign, is_over: bool) -> Text | None:
-    """Why it should stop, going by its latest rows. A provider often refuses in a later receipt."""
-    latest = rows.latest_started(db, campaign.id, campaign.judged_after, JUDGED_ROWS)
-    if not latest:
-        return None
-    standing.update(db, rows.with_news(db, campaign.id, latest[-1].id - 1, latest[0].id))
-    latest = rows.latest_started(db, campaign.id, campaign.judged_after, JUDGED_ROWS)
-    if held := next(filter(standing.step_held_by_limit, latest), None):
-        return held.reason
-    if is_over:
-        return None  # a pause would spare no row
-    alarms = {one.reference for one in incidents.unsettled(db, ["channel_alarm"])}
-    for row in latest:
-        if isinstance(row.why, str) and f"{campaign.channel}:{row.why.partition(':')[0]}" in alarms:
-            return phrase("the provider has limited the account ({why})", why=row.why)
-    failed = [row for row in latest if row.state == "failed"]
-    judged = len(failed) + sum(row.state in ("sent", "delivered", "read", "done") for row in latest)
-    if judged >= FEWEST_JUDGED and 2 * len(failed) > judged:
-        return phrase("most of its latest rows failed ({why})", why=failed[0].reason)
-    return None
+def _sent_again(db: Connection, row: Row) -> Row:
+    """Its tool has run, and the provider refused its message."""
+    conversations.lock(db, row.conversation_id or 0)
+    for reply in standing.replies_in(rows.timeline(db, row)):
+        if reply.status == "failed":
+            send_failures.send_again(db, reply)
+    return standing.standing(row, rows.timeline(db, row))

@@ -1,14 +1,20 @@
 """What a campaign will run and through which channel, before any row is read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from bot.channels.base import Channel
+from bot.definition.models.bots import Bot
 from bot.definition.runtime.resolved_tools import ResolvedTool
 from bot.definition.templating.formats import Region, region_of
 from bot.definition.versions.catalog import Release
+from bot.runs import workflows
+from bot.runs.recipients import Speech, speech_of
 from bot.services import Services
 from bot.text.i18n import phrase
+
+NO_CHANNEL = phrase("No channel can send it. Add one for WhatsApp or SMS.")
 
 
 class CampaignError(Exception):
@@ -20,6 +26,7 @@ class Plan:
     release: Release
     step: ResolvedTool
     channel: Channel[Any]
+    is_workflow: bool = False  # a trigger starts it
 
     @property
     def region(self) -> Region:
@@ -27,15 +34,16 @@ class Plan:
 
     @property
     def country(self) -> str | None:
-        """Whose national numbers the list may hold. The default locale is no ground for that."""
-        bot = self.release.definition.bots[self.channel.settings.bot]
-        return self.region.locale.territory if "locale" in bot.model_fields_set else None
+        return country_of(self.release.definition.bots[self.channel.settings.bot])
 
-    @property
-    def needs_window(self) -> bool:
-        """Whether it can reach only those who have written lately, having no template."""
-        has_window = self.channel.window_seconds != float("inf")
-        return has_window and not any(part.template for part in self.step.tool.reply)
+    @cached_property
+    def speech(self) -> Speech:
+        return speech_of(self.release, self.step, self.step.parameters, self.is_workflow)
+
+
+def country_of(bot: Bot) -> str | None:
+    """Whose national numbers a list may hold. The default locale is no ground for that."""
+    return region_of(bot).locale.territory if "locale" in bot.model_fields_set else None
 
 
 def plan_for(
@@ -47,7 +55,7 @@ def plan_for(
         raise CampaignError(phrase("There is no tool called {name}.", name=tool))
     among = channels_for(services)
     if not among:
-        raise CampaignError(phrase("No channel can send it. Add one for WhatsApp or SMS."))
+        raise CampaignError(NO_CHANNEL)
     if not channel:
         bots = services.catalog.live().definition.bots
         able = [name for name, one in among.items() if one.writes_first] or list(among)
@@ -66,5 +74,4 @@ def channels_for(services: Services) -> dict[str, Channel[Any]]:
 
 def can_be_sent(step: ResolvedTool) -> bool:
     """Whether it says something, and needs no proof that only the customer could give."""
-    asks_proof = step.level == "verified" or any(one.tool.sends_code for one in step.chain)
-    return bool(step.tool.reply) and not asks_proof
+    return bool(step.tool.reply) and not workflows.needs_proof(step)

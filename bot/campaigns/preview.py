@@ -4,6 +4,8 @@ import string
 from typing import cast
 
 from bot import clock
+from bot.campaigns import single_run
+from bot.campaigns.audience import Audience
 from bot.campaigns.plan import Plan
 from bot.channels import templates
 from bot.channels.base import OutboundMessage, ProviderError
@@ -13,6 +15,7 @@ from bot.definition.templating.sandbox import TemplateError
 from bot.definition.templating.templates import template
 from bot.services import Services
 from bot.store.campaigns.campaigns import Sample
+from bot.store.campaigns.rows import Row
 from bot.store.db.message_content import Option, TemplateMessage
 from bot.text import phones
 from bot.text.i18n import Text, phrase
@@ -34,8 +37,7 @@ _FORM = str.maketrans(string.digits + string.ascii_letters, "9" * 10 + "a" * 52)
 
 class Preview:
     def __init__(self, services: Services, plan: Plan) -> None:
-        self.samples: list[Sample] = []
-        self._plan, self._sampled = plan, set[int]()
+        self._plan = plan
         self._count, self._good_forms = 0, set[int]()
         step = plan.step
         has_file = any(
@@ -61,42 +63,52 @@ class Preview:
         except ProviderError:
             self._approved = []
 
-    def add(self, line: int, phone: str, given: Run, digest: int) -> None:
+    def check(self, phone: str, run: Run) -> None:
         """Raises `TemplateError` if the row's message needs no API and cannot be written."""
-        is_shown = len(self.samples) < SAMPLES and digest not in self._sampled
-        form = hash(tuple((name, str(one).translate(_FORM)) for name, one in given.inputs.items()))
-        self._count += 1
-        is_known = self._count > ALWAYS_WRITTEN and form in self._good_forms
-        if (self._calls or is_known) and not is_shown:
+        if self._calls:
             return
-        run = given.afresh()
-        run.now, run.phone = clock.now(), phones.normalised(phone)
-        bubbles = self._sketch(run) if self._calls else self._written(run)
-        if len(self._good_forms) < MAX_FORMS:
-            self._good_forms.add(form)
-        if is_shown:
-            self._sampled.add(digest)
-            is_closed = self._plan.channel.window_seconds != float("inf")
-            texts = [self._as_read(one) for one in words_or_templates(bubbles, is_closed)]
-            self.samples.append(Sample(line, f"+{phone}", texts))
+        form = hash(tuple((name, str(one).translate(_FORM)) for name, one in run.inputs.items()))
+        self._count += 1
+        if self._count <= ALWAYS_WRITTEN or form not in self._good_forms:
+            self._bubbles(phone, run)
+            if len(self._good_forms) < MAX_FORMS:
+                self._good_forms.add(form)
+
+    def samples(self, first: list[Row], audience: Audience) -> list[Sample]:
+        """The first few of these rows, with the first to get a template and the first not to."""
+        closed = audience.closed_windows([row.phone or "" for row in first])
+        shown = {*range(min(SAMPLES, len(first))), *map(closed.index, set(closed))}
+        return [self._sample(first[place], closed[place]) for place in sorted(shown)]
 
     def notes(self) -> list[Text]:
         notes: list[Text] = []
         if self._calls:
             notes.append(phrase("What is in {{…}} is filled in from the API as each row is sent."))
-        if self._plan.needs_window:
+        has_window = self._plan.channel.window_seconds != float("inf")
+        if has_window and not self._names:
             notes.append(
                 phrase("The tool has no template, so it reaches only who has written in 24 hours.")
             )
-        elif self._plan.channel.window_seconds != float("inf") and any(
-            part.text for part in self._plan.step.tool.reply
-        ):
+        elif has_window and any(part.text for part in self._plan.step.tool.reply):
             notes.append(phrase("Who has written in 24 hours gets the text, not the template."))
         unknown = self._names - {one.name for one in self._approved}
         if self._approved and unknown:
             names = ", ".join(sorted(unknown))
             notes.append(phrase("The provider lists no approved template {names}.", names=names))
         return notes
+
+    def _sample(self, row: Row, is_closed: bool) -> Sample:
+        try:
+            bubbles = self._bubbles(row.phone or "", single_run.run_in(row))
+            texts = [self._as_read(one) for one in words_or_templates(bubbles, is_closed)]
+        except TemplateError:  # past `ALWAYS_WRITTEN`, a row may not have been tried
+            texts = []
+        return Sample(row.line, f"+{row.phone}", texts)
+
+    def _bubbles(self, phone: str, given: Run) -> list[OutboundMessage]:
+        run = given.afresh()
+        run.now, run.phone = clock.now(), phones.normalised(phone)
+        return self._sketch(run) if self._calls else self._written(run)
 
     def _written(self, run: Run) -> list[OutboundMessage]:
         run.results = {one.name: {} for one in self._plan.step.chain}

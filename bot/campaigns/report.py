@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from bot import clock
 from bot.campaigns import standing
@@ -14,6 +15,22 @@ from bot.text.spreadsheets import as_text
 
 BATCH = 1000
 ADDED = ("line", "state", "why", "answered", "button")
+
+
+class Forecast(NamedTuple):
+    """A draft's rows, by what starting it would do with them."""
+
+    to_send: int
+    skipped: int
+    sent_before: int  # by another campaign, so they are among the skipped unless sent again
+    latest: int  # the number of the latest such campaign
+
+
+def forecast(database: Database, campaign_id: int, sends_repeats: bool = False) -> Forecast:
+    states = database.read(rows.states, campaign_id)
+    repeats, latest = database.read(rows.sent_before, campaign_id)
+    left_out = 0 if sends_repeats else repeats
+    return Forecast(states["waiting"] - left_out, states["skipped"] + left_out, repeats, latest)
 
 
 def status_of(campaign: Campaign) -> str:

@@ -1,28 +1,26 @@
 """Starts one run that the business, not the customer, asked for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bot import clock
+from bot import clock, jsontext
 from bot.campaigns.plan import Plan
 from bot.channels.events import Sender
 from bot.definition.runtime.coercion import InvalidValues
 from bot.definition.runtime.resolved_tools import ResolvedTool
 from bot.inbound import contacts
-from bot.runs import tool_runs
+from bot.runs import recipients, tool_runs
 from bot.runs.tool_runs import ToolRun
 from bot.store.campaigns import rows
 from bot.store.content.vault import Vault
 from bot.store.db.database import Connection
-from bot.store.messaging import conversations
 from bot.store.messaging.conversations import Conversation
 from bot.text import phones
 from bot.text.i18n import phrase
 from bot.tools.identity.levels import Identity
 from bot.tools.run import Run
 
-OPTED_OUT = phrase("they opted out")
-WINDOW_CLOSED = phrase("they have not written in 24 hours, and the tool has no template")
+_read_run = jsontext.reader(Run)
 
 
 class Skipped(Exception):
@@ -41,6 +39,10 @@ def run_of(vault: Vault, step: ResolvedTool, values: Mapping[str, Any]) -> Run:
     return run
 
 
+def run_in(row: rows.Row) -> Run:
+    return _read_run(jsontext.dumps(row.run))
+
+
 def unattended(plan: Plan, run: Run) -> ToolRun:
     """Whoever starts it consents to its writes. It does not use the account of their own chat."""
     return ToolRun(
@@ -53,6 +55,17 @@ def unattended(plan: Plan, run: Run) -> ToolRun:
     )
 
 
+def conversations_of(
+    db: Connection, plan: Plan, numbers: Sequence[str]
+) -> list[Conversation | None]:
+    """Each phone's latest on the plan's channel, or one in which they opted out on any."""
+    spellings = [phones.spellings(phone) for phone in numbers]
+    return [
+        max(known, key=lambda one: (one.opted_out, one.inbound_at, one.id), default=None)
+        for known in rows.conversations_with(db, plan.channel.name, spellings)
+    ]
+
+
 def start(
     db: Connection, vault: Vault, plan: Plan, phone: str, tool_run: ToolRun
 ) -> tuple[int, int]:
@@ -60,26 +73,11 @@ def start(
 
     `phone` is digits with the country code. Wake the workers after the commit.
     """
-    spellings = phones.spellings(phone)
-    if rows.has_opted_out(db, *spellings):
-        raise Skipped(OPTED_OUT)
-    conversation = _conversation(db, vault, plan, spellings)
+    (found,), now = conversations_of(db, plan, [phone]), clock.now()
+    if why := recipients.obstacle(plan.speech, plan.channel, found, now):
+        raise Skipped(why)
+    sender = Sender(None, phones.spellings(phone)[0])
+    conversation = found or contacts.find_or_open(db, vault, plan.channel.name, sender, now)
     if conversation.opted_out:  # before they were erased
-        raise Skipped(OPTED_OUT)
+        raise Skipped(recipients.OPTED_OUT)
     return conversation.id, tool_runs.enqueue(db, conversation, tool_run, None)
-
-
-def _conversation(db: Connection, vault: Vault, plan: Plan, spellings: list[str]) -> Conversation:
-    channel, now = plan.channel, clock.now()
-    known = conversations.known_as(db, channel.name, "", *spellings)
-    found = max(known, key=lambda one: (one.inbound_at, one.id), default=None)
-    # Or its writes would be made for somebody who is never told.
-    if (
-        plan.step.tool.reply
-        and plan.needs_window
-        and (not found or channel.window_ends(found) < now)
-    ):
-        raise Skipped(WINDOW_CLOSED)
-    if not found and not channel.writes_first:
-        raise Skipped(phrase("they have never written, and this channel cannot write first"))
-    return found or contacts.find_or_open(db, vault, channel.name, Sender(None, spellings[0]), now)

@@ -5,8 +5,7 @@ import time
 
 from msgspec.structs import replace
 
-from bot.campaigns.single_run import OPTED_OUT, WINDOW_CLOSED
-from bot.runs import tool_runs
+from bot.runs import recipients, tool_runs
 from bot.store.campaigns import rows
 from bot.store.campaigns.rows import Row, State
 from bot.store.db.database import Connection, Database
@@ -21,9 +20,9 @@ BATCH = 500
 CANCELLED = phrase("the campaign was cancelled")
 AWAITS = phrase("it waits for an agent's approval")
 HELD: dict[str | None, Text] = {
-    "opted_out": OPTED_OUT,
-    "no_marketing": phrase("they stopped marketing messages"),
-    "window_closed": WINDOW_CLOSED,
+    "opted_out": recipients.OPTED_OUT,
+    "no_marketing": recipients.NO_MARKETING,
+    "window_closed": recipients.WINDOW_CLOSED,
     "cancelled": CANCELLED,
 }
 # A reply's statuses, from the least advanced, with the state of a row that has got no further.
@@ -65,7 +64,10 @@ def standing(row: Row, timeline: list[Message]) -> Row:
     if run.status == "awaiting":  # it is looked at again once an agent decides
         return replace(row, state="skipped", why=AWAITS, reply_id=run.id, reply_status=run.status)
     row = replace(row, why=None, reply_id=None)
-    if why := _failure(run):
+    outcome = tool_runs.tool_run_of(run).outcome
+    if isinstance(outcome, outcomes.Failed) and outcome.key == recipients.UNREACHABLE:
+        return replace(row, state="skipped", why=outcome.reason)
+    if why := _failure(run, outcome):
         return replace(row, state="failed", why=why)
     if not (replies := replies_in(timeline)):
         return replace(row, state="done")
@@ -131,8 +133,8 @@ def _starts_anew(message: Message) -> bool:
     return message.author == "agent" and message.kind == "template"
 
 
-def _failure(run: Message) -> Text | None:
-    match outcome := tool_runs.tool_run_of(run).outcome:
+def _failure(run: Message, outcome: outcomes.Outcome | None) -> Text | None:
+    match outcome:
         case outcomes.Done():
             return outcome.reply_error
         case outcomes.Declined():

@@ -56,18 +56,17 @@ def send(
         with file.open("rb") as source:
             data = source.read(MAX_FILE_BYTES + 1)
         day_first = dates == "dmy" if dates else None
-        number = checking.check_file(services, plan, file.name, data, operator(), day_first)
+        first = control.next_daytime(moment, plan.region.zone) if moment else None
+        number = checking.check_file(services, plan, file.name, data, operator(), day_first, first)
         try:
-            ready = _show_check(services, plan, _found(services, number), moment)
-            before = database.read(rows.sent_before, number)
-            if before[0] and not repeats:
-                said = f"{control.sent_before_text(*before)} Add --repeats skip or --repeats send."
-                raise click.ClickException(said)
-            if check and ready:
+            forecast = report.forecast(database, number, repeats == "send")
+            _show_check(services, plan, _found(services, number), forecast, first)
+            if forecast.sent_before and not repeats:
+                raise click.ClickException("Add --repeats skip or --repeats send.")
+            if check and forecast.to_send:
                 return
-            if ready and not yes:
-                count = ready - before[0] * (repeats == "skip")
-                click.confirm(f"Send {count:,}?", abort=True, err=True)
+            if forecast.to_send and not yes:
+                click.confirm(f"Send {forecast.to_send:,}?", abort=True, err=True)
             database.write(control.start, number, operator(), moment, repeats)
         finally:
             if _found(services, number).status == "draft":
@@ -119,7 +118,7 @@ def pause(number: int) -> None:
 def resume(number: int) -> None:
     """Go on from where it was paused."""
     with _opened() as services:
-        plan = control.plan_to_resume(services, _found(services, number))
+        plan = control.prepare_resume(services, _found(services, number))
         services.database.write(control.resume, number, operator(), plan)
         _show_progress(services, _found(services, number))
 
@@ -153,23 +152,24 @@ def _say(text: object = "") -> None:
     click.echo("".join(c if c.isprintable() or c == "\n" else " " for c in str(text)), err=True)
 
 
-def _show_check(services: Services, plan: Plan, draft: Campaign, at: float | None) -> int:
-    """Returns how many rows are fit to send."""
+def _show_check(
+    services: Services, plan: Plan, draft: Campaign, forecast: report.Forecast, at: float | None
+) -> None:
     for row in report.each_row(services.database, draft.id, "skipped"):
         _say(f"Line {row.line}: {row.reason}")
-    for sample in draft.details.samples:
+    for sample in draft.details.samples if forecast.to_send else ():
         _say(f"\nTo {sample.phone} (line {sample.line}):")
         _say("\n".join(f"  {line}" for text in sample.messages for line in text.splitlines()))
-    states = services.database.read(rows.states, draft.id)
-    _say(f"\n{states['waiting']:,} to send through {draft.channel}, {states['skipped']:,} skipped.")
+    _say(f"\n{forecast.to_send:,} to send through {draft.channel}, {forecast.skipped:,} skipped.")
+    if forecast.sent_before:
+        _say(control.sent_before_text(forecast.sent_before, forecast.latest))
     for note in draft.details.notes:
         _say(note)
     if at:
         zone = plan.region.zone
-        first = datetime.fromtimestamp(control.next_daytime(at, zone), zone)
+        first = datetime.fromtimestamp(at, zone)
         hours = f"{control.DAY_STARTS:%H:%M} to {control.DAY_ENDS:%H:%M}"
         _say(f"It starts on {first:%Y-%m-%d at %H:%M} ({zone}), and sends from {hours}.")
-    return states["waiting"]
 
 
 def _show_progress(services: Services, one: Campaign) -> None:

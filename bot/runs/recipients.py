@@ -24,6 +24,7 @@ from bot.tools.run import Run
 UNREACHABLE = "unreachable_customer"  # the key of a run's failure
 OPTED_OUT = phrase("they opted out")
 NO_MARKETING = phrase("they stopped marketing messages")
+WINDOW_CLOSED = phrase("they have not written in 24 hours, and the tool has no template")
 NEVER_WROTE = phrase("they have never written, and this channel cannot write first")
 IsMarketing = Callable[[ReplyPart], bool]
 
@@ -105,9 +106,11 @@ def template_of(part: ReplyPart, locale: object) -> TemplateMessage:
 
 
 def stop_before_writes(turn: Turn, run: Run, is_workflow: bool) -> Failed | None:
-    """The last look, as a step is about to begin: it may have waited, or be a replay."""
-    if run.keys or run.caller or run.tasks:
+    """The last look, before a step that has written nothing: it may have waited, or be a replay."""
+    runs = workflows.callers(run)
+    if any(one.keys or any(task.written for task in one.tasks.values()) for one in runs):
         return None
+    run = runs[0]
     given, channel = {*run.inputs, *run.sealed}, turn.channel
     speech = speech_of(turn.release, turn.release.steps[run.tool], given, is_workflow)
     if speech.is_silent or not speech.writes:  # the outbox judges a message as it leaves

@@ -42,7 +42,7 @@ def workflow_of(actor: str) -> Workflow | None:
 def consented(release: Release, run: Run) -> set[str]:
     """Returns the tools that need no card: the chain, and all that its tasks are wired to."""
     found: set[str] = set()
-    waiting = [_callers(run)[0].tool]
+    waiting = [callers(run)[0].tool]
     while waiting:
         for step in release.steps[waiting.pop()].chain:
             waiting += [] if step.name in found else step.tool.wired
@@ -55,7 +55,7 @@ def audit_write(db: Connection, turn: Turn, workflow: Workflow, run: Run) -> Non
     if not run.writing:
         return
     wiring = [f"triggers.{workflow.trigger}", *(f"{tool}.next" for tool in workflow.path)]
-    for one in _callers(run):
+    for one in callers(run):
         step = one.calling or one.writing
         wiring += [f"{one.tool}.requires"] if step != one.tool else []
         wiring += [f"{step}.tools"] if one.calling else []
@@ -88,7 +88,7 @@ def is_for_the_customer(workflow: Workflow, run: Run, outcome: Outcome) -> bool:
     is_wrong_value = isinstance(outcome, outcomes.NeedsValue) and outcome.why
     is_question = isinstance(outcome, outcomes.Need) and not is_wrong_value
     is_card = isinstance(outcome, outcomes.NeedsApproval)
-    has_written = any(one.keys for one in _callers(run))
+    has_written = any(one.keys for one in callers(run))
     return is_question and not (is_card or has_written or workflow.is_campaign_row)
 
 
@@ -136,6 +136,6 @@ def report(
     incidents.report(db, "failed_trigger", str(firing), conversation_id, why=f"{trigger}: {why}")
 
 
-def _callers(run: Run) -> list[Run]:
+def callers(run: Run) -> list[Run]:
     """The run, after each one whose task called for it."""
-    return [*_callers(run.caller), run] if run.caller else [run]
+    return [*callers(run.caller), run] if run.caller else [run]

@@ -4,23 +4,25 @@ A run is queued in the commit that marks its firing as started, so none starts t
 """
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from bot import clock, jsontext
 from bot.campaigns import single_run
-from bot.campaigns.plan import Plan
+from bot.campaigns.plan import NO_CHANNEL, Plan, country_of
+from bot.channels.base import Channel
 from bot.definition.models.triggers import Trigger
 from bot.definition.runtime.coercion import InvalidValues
-from bot.definition.runtime.resolved_tools import ResolvedTool
 from bot.definition.versions.catalog import Release
 from bot.inbound.web_chat import Chat
-from bot.runs import tool_runs
+from bot.runs import recipients, tool_runs
 from bot.runs.tool_runs import ToolRun
 from bot.runs.workflows import Workflow
 from bot.services import Services
-from bot.store.campaigns import rows
+from bot.store.campaigns import campaigns, rows
 from bot.store.db.database import Connection
 from bot.store.maintenance import restores
 from bot.store.messaging import conversations
@@ -38,7 +40,8 @@ from config import logs
 
 STEP_SECONDS = 0.1
 MOST_IN_A_STEP = 20
-RATE_SHARE = 0.5  # of a channel's rate
+RATE_SHARE = 0.5  # of a channel's rate; its campaigns have what triggers leave
+TURNS_SHARE = 0.25  # of a worker's turns; campaigns may have half, so some stay free for customers
 BACKLOG_SECONDS = 0.5  # that any conversation may wait for a worker, before triggers make way
 FRESH_SECONDS = 900  # any later, a question about a closed conversation comes out of the blue
 
@@ -57,19 +60,25 @@ def start_waiting(services: Services) -> bool:
     ]
     if not (waiting := database.read(firings.waiting, MOST_IN_A_STEP + 1, stopped)):
         return False
-    room = max(1, services.settings.turns_per_worker // 2) - database.read(firings.at_work)
+    turns = max(1, int(services.settings.turns_per_worker * TURNS_SHARE))
+    room = turns - database.read(firings.at_work)
     if room <= 0 or database.read(rows.has_backlog, clock.now() - BACKLOG_SECONDS):
         return False
-    changes, seconds, restored_at = [], 0.0, database.read(restores.latest)
+    changes, restored_at = [], database.read(restores.latest)
+    used = defaultdict[str, float](float)  # seconds of each channel's time
     for firing in waiting[: min(room, MOST_IN_A_STEP)]:
         start = _Start(services, live, firing)
         changes.append(start.prepared(restored_at))
-        if (seconds := seconds + start.seconds) >= STEP_SECONDS:
+        if channel := start.channel:
+            used[channel.name] += 1 / channel.settings.messages_per_second
+        if sum(used.values()) / RATE_SHARE >= STEP_SECONDS:
             break
 
     def store(db: Connection) -> int:
-        if not periodic_tasks.take(db, "trigger starts", seconds):
+        if not periodic_tasks.take(db, "trigger starts", sum(used.values()) / RATE_SHARE):
             return 0
+        for name, seconds in sorted(used.items()):
+            campaigns.make_way(db, name, seconds)
         for change in changes:
             change(db)
         return len(changes)
@@ -93,14 +102,18 @@ def run_for(services: Services, release: Release, trigger: Trigger, scope: Scope
 
 
 def plan_of(services: Services, release: Release, trigger: Trigger) -> Plan:
-    channel = trigger.channel_among(release.definition.channels) or ""
-    return Plan(release, release.steps[trigger.tool], services.channels(release.version)[channel])
+    """Raises `Unusable`. A definition may have its triggers before it has a channel."""
+    if not (name := trigger.channel_among(release.definition.channels)):
+        raise Unusable(NO_CHANNEL)
+    channel = services.channels(release.version)[name]
+    return Plan(release, release.steps[trigger.tool], channel, is_workflow=True)
 
 
-def phone_for(plan: Plan, trigger: Trigger, scope: Scope) -> str:
+def phone_for(release: Release, trigger: Trigger, scope: Scope) -> str:
     typed = events.text_of_field("phone", trigger.phone or "", scope)
+    bot = release.definition.bots[events.bot_of(release.definition, trigger)]
     try:
-        return phones.read(typed, plan.country)
+        return phones.read(typed, country_of(bot))
     except ValueError as error:
         raise Unusable(phrase("{what} {why}", what="phone", why=error)) from None
 
@@ -112,7 +125,7 @@ class _Start:
     services: Services
     release: Release
     firing: Firing
-    seconds: float = 0  # of its channel's time
+    channel: Channel[Any] | None = None  # through which it may send
 
     def prepared(self, restored_at: float) -> Change:
         try:
@@ -154,8 +167,8 @@ class _Start:
             queue = self._after_closing(event, tool_run)
         elif trigger.phone:
             plan = plan_of(services, release, trigger)
-            phone = phone_for(plan, trigger, scope)
-            self.seconds = 1 / (plan.channel.settings.messages_per_second * RATE_SHARE)
+            phone = phone_for(release, trigger, scope)
+            self.channel = None if plan.speech.is_silent else plan.channel
             queue = partial(self._for_phone, trigger, plan, phone, tool_run)
         else:
             queue = partial(self._apart, trigger, None, tool_run)
@@ -176,7 +189,7 @@ class _Start:
             except single_run.Skipped as skip:
                 why = text_of(skip)
                 firings.change(db, firing.id, state=firing.state)
-                if why == single_run.OPTED_OUT or isinstance(skip, _Untimely):
+                if isinstance(skip, _NothingToMend):
                     self._end("skipped", why, db)
                 else:
                     events.fail(db, firing, why)
@@ -202,42 +215,38 @@ class _Start:
         tool_run.deliver = True
         try:
             return single_run.start(db, self.services.vault, plan, phone, tool_run)[1]
-        except single_run.Skipped:
-            if _speaks(plan.step, tool_run.run):
-                raise
-        # A complaint is still filed for somebody who wants no messages.
-        return self._apart(trigger, phone, tool_run, db)
+        except single_run.Skipped as skip:
+            if plan.speech.is_silent:  # a complaint is still filed for somebody out of reach
+                return self._apart(trigger, phone, tool_run, db)
+            # Of a write that is left undone, a person must hear.
+            if text_of(skip) == recipients.OPTED_OUT and not plan.speech.writes:
+                raise _NothingToMend(recipients.OPTED_OUT) from None
+            raise
 
     def _after_closing(self, event: events.Event, tool_run: ToolRun) -> Callable[[Connection], int]:
         about, closed_at = event["conversation"], float(event["closed_at"])
-        step, channel = self.release.steps[tool_run.run.tool], about["channel"]
-        if not (found := self.services.channels().get(channel)):
+        run = tool_run.run
+        if not (channel := self.services.channels().get(about["channel"])):
             raise Unusable(phrase("its tool or its channel is no longer defined"))
-        needs_window = Plan(self.release, step, found).needs_window
+        step, given = self.release.steps[run.tool], {*run.inputs, *run.sealed}
+        speech = recipients.speech_of(self.release, step, given, is_workflow=True)
+        self.channel = None if speech.is_silent else channel
 
         def queue(db: Connection) -> int:
             conversation, now = conversations.lock(db, about["id"]), clock.now()
             if not conversation or conversation.kind != "customer":
-                raise _Untimely(phrase("it is not a customer's conversation"))
+                raise _NothingToMend(phrase("it is not a customer's conversation"))
             is_closed = conversation.status == "closed" and conversation.status_at <= closed_at
-            why = None
-            if conversation.opted_out:
-                why = single_run.OPTED_OUT
-            elif not is_closed or now > closed_at + FRESH_SECONDS:
+            why = recipients.obstacle(speech, channel, conversation, now)
+            if not why and (not is_closed or now > closed_at + FRESH_SECONDS):
                 why = phrase("the conversation has gone on, or was closed too long ago")
-            elif needs_window and now >= found.window_ends(conversation):
-                why = single_run.WINDOW_CLOSED
-            if why and _speaks(step, tool_run.run):
-                raise _Untimely(why)
+            if why and not speech.is_silent:
+                raise _NothingToMend(why)
             tool_run.deliver = not why
             return tool_runs.enqueue(db, conversation, tool_run, None)
 
         return queue
 
 
-class _Untimely(single_run.Skipped):
-    """There is nothing for a person to mend."""
-
-
-def _speaks(step: ResolvedTool, run: Run) -> bool:
-    return bool(step.tool.reply) or step.lacks({*run.inputs, *run.sealed})
+class _NothingToMend(single_run.Skipped):
+    """The firing is skipped, with no dead letter."""

@@ -1,14 +1,11 @@
-"""Verifies and stores a request to a `webhook` trigger. A worker starts its tool."""
+"""Stores a request to a `webhook` trigger. A worker starts its tool."""
 
-import base64
-import hmac
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from bot import jsontext
 from bot.definition.models.triggers import Trigger
-from bot.definition.templating.templates import template
 from bot.definition.versions.catalog import Release
 from bot.services import Services
 from bot.store.triggers import firings
@@ -26,23 +23,6 @@ class Receipt:
     status: str  # accepted, repeated, ignored or failed
     run: int | None = None
     why: str | None = None
-
-
-def is_authentic(
-    release: Release, trigger: Trigger, headers: Mapping[str, str], body: bytes
-) -> bool:
-    """`headers` have lower-case names."""
-    secret = template(trigger.secret or "").text(release.secrets).strip().encode()
-    if trigger.signature:
-        digest = hmac.digest(secret, body, "sha256")
-        given = headers.get(trigger.signature.lower(), "").strip().removeprefix("sha256=")
-        pairs = [(given.lower(), digest.hex().encode()), (given, base64.b64encode(digest))]
-    else:
-        scheme, _, token = headers.get("authorization", "").strip().partition(" ")
-        pairs = [(token.strip(), secret)] if scheme.lower() == "bearer" else []
-    return bool(secret) and any(
-        hmac.compare_digest(one.encode("latin-1", "replace"), right) for one, right in pairs
-    )
 
 
 def event_of(headers: Mapping[str, str], body: Any) -> Event:

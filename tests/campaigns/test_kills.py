@@ -1,8 +1,11 @@
+import contextlib
+import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import requests
+from msgspec.structs import replace
 
+from bot.store.messaging import conversations, messages
 from tests.support.businesses.campaigns import REMINDERS, Sender, listed, phone
 from tests.support.running.deployment import until
 from tests.support.users.customers import receipt
@@ -10,25 +13,55 @@ from tests.support.users.customers import receipt
 ROWS = 2000
 
 
+class Receipts(threading.Thread):
+    """Reports what was sent as Meta does: in batches, and again until they are taken."""
+
+    def __init__(self, server, world):
+        super().__init__(daemon=True)
+        self.server, self.world, self.taken, self.over = server, world, 0, threading.Event()
+
+    def run(self):
+        while not self.over.wait(0.2):
+            with contextlib.suppress(requests.RequestException, AssertionError):
+                if batch := self.world.sent[self.taken :]:
+                    self.server.deliver(*(receipt(one, "delivered") for one in batch))
+                    self.taken += len(batch)
+
+
+def kill_and_start(server, world, receipts):
+    """It spares the waits for the dead workers' leases, and for receipts that cannot come."""
+    server.program.kill()
+    assert len(world.sent) < ROWS
+    in_doubt = server.rows("messages", status="sending")
+
+    def end_leases(db):
+        for row in leased:
+            conversations.change(db, row.id, lease_until=0)
+
+    def end_doubts(db):
+        for row in in_doubt:
+            messages.change(db, row.id, content=replace(row.content, receipt_seconds=0.1))
+
+    leased = [row for row in server.rows("conversations") if row.lease]
+    server.database.write(end_leases)
+    server.start()
+    sent = len(world.sent)
+    until(lambda: receipts.taken >= sent, 60)
+    server.database.write(end_doubts)
+
+
 def test_two_kills_of_everything_lose_and_repeat_no_row(serve, world):
-    server = serve(REMINDERS + "channels: {main: {messages_per_second: 200}}")
-
-    def report(sent):
-        """As Meta does, again until it is taken."""
-        try:
-            return server.deliver(receipt(sent, "delivered")) is None
-        except (requests.RequestException, AssertionError):
-            return False
-
-    with ThreadPoolExecutor(4) as receipts:
-        world.on_sent = lambda sent: receipts.submit(until, lambda: report(sent), 120)
+    server = serve(REMINDERS + "channels: {main: {messages_per_second: 1000}}")
+    (receipts := Receipts(server, world)).start()
+    try:
         sender = Sender(server, listed(ROWS), "cobro").start()
-        for share in (0.3, 0.6):
+        for share in (0.2, 0.6):
             until(lambda: len(world.sent) > share * ROWS, 120)  # noqa: B023
-            server.program.kill()
-            assert len(world.sent) < ROWS
-            server.start()
+            kill_and_start(server, world, receipts)
         until(lambda: sender.campaign.status == "finished", 240)
+        until(lambda: receipts.taken == len(world.sent))
+    finally:
+        receipts.over.set()
     assert Counter(one["to"] for one in world.sent) == {f"+{phone(n + 1)}": 1 for n in range(ROWS)}
     keys = {(hit.path, hit.headers["Idempotency-Key"]) for hit in world.hits("/references")}
     assert len(keys) == len({path for path, _ in keys}) == ROWS

@@ -1,17 +1,19 @@
 """Each row runs once, and the report says what came of it."""
 
 import json
+import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.campaigns import control, feeder
+from bot.campaigns import control, feeder, pausing, report
 from bot.campaigns.plan import CampaignError, plan_for
 from bot.channels.rate_limit import SendRate
 from bot.ops import after_restore, privacy
 from tests.support.businesses.campaigns import REMINDERS, Sender, listed, phone
 from tests.support.stand_ins.fake_services import graph_error
+from tests.support.stand_ins.whatsapp_templates import approved
 from tests.support.users.customers import receipt
 
 SLOW = REMINDERS + "channels: {main: {messages_per_second: 40}}"
@@ -136,17 +138,117 @@ def test_a_scheduled_campaign_waits_for_its_time_and_for_the_morning(talcual, wo
         assert len(world.sent) == sent
 
 
-@pytest.mark.parametrize(("code", "why"), [(131048, "limited"), (132015, "most of its latest")])
-def test_it_pauses_itself_when_the_provider_refuses(deploy, world, code, why):
+@on_sqlite
+@pytest.mark.parametrize("code", [131049, 132015])
+def test_it_pauses_itself_when_most_rows_fail_and_keeps_each(deploy, world, code):
     world.route("/graph/.*/messages", graph_error(code))
     sender = Sender(talcual := deploy(SLOW), listed(80)).start().work()
     (alarm,) = talcual.rows("incidents", kind="campaign_paused", settled_at=None)
-    assert sender.campaign.status == "paused" and why in alarm.detail.why
+    assert sender.campaign.status == "paused" and "most of its latest" in alarm.detail.why
     waiting = sender.column("state").count("waiting")
+    assert len(talcual.rows("incidents", kind="failed_send")) == 80 - waiting
     world.route("/graph/.*/messages", world.whatsapp)
     sender.resume().work()
     assert len(world.sent) == waiting > 0 and sender.campaign.status == "finished"
     assert not talcual.rows("incidents", kind="campaign_paused", settled_at=None)
+
+
+def refuse_later(talcual, sent, code):
+    talcual.deliver(*(receipt(one, "failed", errors=[{"code": code}]) for one in sent))
+
+
+def test_rows_that_met_the_accounts_limit_are_sent_on_resuming_with_no_new_write(deploy, world):
+    sender = Sender(talcual := deploy(SLOW), listed(16), "cobro").start()
+    world.route("/graph/.*/messages", graph_error(131048))
+    for _ in range(2):  # the limit still holds at the first try
+        assert "limited the account" in str(sender.work().campaign.details.why_paused)
+        sender.resume()
+    world.route("/graph/.*/messages", world.whatsapp)
+    assert sender.work().column("state") == ["sent"] * 16
+    assert len(set(recipients(world))) == len(world.sent) == len(world.hits("/references")) == 16
+    assert [one.kind for one in talcual.rows("incidents", settled_at=None)] == ["channel_alarm"]
+
+
+def test_refusals_that_come_long_after_the_send_still_pause_it(deploy, world, monkeypatch):
+    monkeypatch.setattr(pausing, "JUDGED_ROWS", 4)
+    monkeypatch.setattr(pausing, "FEWEST_JUDGED", 3)
+    sender = Sender(talcual := deploy(SLOW), listed(200)).start()
+    sender.feed()
+    talcual.settle()
+    refuse_later(talcual, world.sent[:4], 131026)
+    assert sender.work().campaign.status == "paused" and len(world.sent) < 100
+
+
+@on_sqlite
+def test_a_limit_that_is_heard_of_after_the_end_reopens_it(talcual, world):
+    sender = Sender(talcual, listed(3)).start().work()
+    refuse_later(talcual, world.sent[1:], 131048)
+    feeder.follow(talcual.services)
+    assert sender.campaign.status == "paused" and talcual.rows("incidents", kind="campaign_paused")
+    Sender(talcual, listed(1, first=3)).start().work()  # somebody has sent this one again
+    assert sender.resume().work().column("state") == ["sent", "sent", "failed"]
+    assert recipients(world) == [f"+{phone(n)}" for n in (1, 2, 2, 3, 3)]
+
+
+def test_a_throttling_that_lasts_pauses_it_and_loses_no_row(deploy, world, clock):
+    world.route("/graph/.*/messages", graph_error(130429))
+    sender = Sender(talcual := deploy(SLOW), listed(14)).start()
+    for seconds, status in ((0, "sending"), (1, "sending"), (pausing.THROTTLED_SECONDS, "paused")):
+        clock.skip(seconds)
+        talcual.settle()
+        sender.feed()
+        talcual.settle()
+        assert sender.campaign.status == status
+    assert "130429" in talcual.rows("incidents", kind="campaign_paused")[0].detail.why
+    world.route("/graph/.*/messages", world.whatsapp)
+    talcual.wait(clock, 40)
+    assert sender.resume().work().column("state") == ["sent"] * 14 and len(world.sent) == 14
+
+
+def stop_marketing(talcual, number):
+    choice = {"wa_id": phone(number), "category": "marketing_messages", "value": "stop"}
+    talcual.deliver(
+        {"user_preferences": [choice | {"timestamp": int(time.time())}]}, field="user_preferences"
+    )
+
+
+@on_sqlite
+@pytest.mark.parametrize("category", ["MARKETING", "UTILITY"])
+def test_no_marketing_holds_at_the_check_before_the_write_and_at_the_send(deploy, world, category):
+    talcual = deploy(REMINDERS + "channels: {main: {business_account_id: '55'}}")
+    template = approved("referencia", body="{{1}} {{2}}") | {"category": category}
+    world.route("/graph/.*/message_templates", {"data": [template]})
+    stop_marketing(talcual, 1)
+    sender = Sender(talcual, listed(4), "cobro")
+    assert sender.column("state").count("skipped") == (category == "MARKETING")
+    stop_marketing(talcual, 2)
+    world.first("/C3/references", lambda _: stop_marketing(talcual, 3) or {"reference": "1"})
+    sender.start().work()
+    if category == "UTILITY":
+        assert len(world.sent) == 4
+    else:
+        assert sender.column("why") == 3 * ["they stopped marketing messages"] + [""]
+        assert recipients(world) == [f"+{phone(4)}"] and len(world.hits("/references")) == 2
+
+
+def test_the_preview_says_who_will_get_what(talcual, world):
+    Sender(talcual, listed(1)).start().work()
+    for number in (2, 3):
+        talcual.customer(phone=phone(number)).say("baja")
+    privacy.erase(talcual.services, phone(3), "ana")
+    talcual.customer(phone=phone(5)).say("hola")
+    sender, before = Sender(talcual, listed(6)), len(world.sent)
+    assert report.forecast(talcual.database, sender.id)[:3] == (3, 3, 1)
+    assert sender.column("why")[1:3] == 2 * ["they opted out"]
+    assert [
+        (one.line, one.messages[0].splitlines()[0]) for one in sender.campaign.details.samples
+    ] == [
+        (5, "aviso · C4 · $4.50"),
+        (6, "El contrato C5 debe $5.50."),
+        (7, "aviso · C6 · $6.50"),
+    ]
+    sender.start(repeats="skip").work()
+    assert [one["type"] for one in world.sent[before:]] == ["template", "interactive", "template"]
 
 
 def test_a_spent_quota_pauses_it_and_loses_no_row(deploy, world):

@@ -6,7 +6,14 @@ import pytest
 
 from bot import jsontext
 from tests.support.businesses.recipes import TOKEN, install, serve_sample_api
-from tests.support.businesses.triggers import FINISH, fire, letters, serve_complaints, work
+from tests.support.businesses.triggers import (
+    FINISH,
+    fire,
+    letters,
+    replay_letter,
+    serve_complaints,
+    work,
+)
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -14,11 +21,11 @@ BEARER = {"Authorization": f"Bearer {TOKEN}"}
 
 @pytest.fixture
 def start(deploy, world, clock):
-    def start(name, **settings):
+    def start(name, has_channel=True, **settings):
         go_to(clock, "09:00")
         talcual = deploy(**settings)
         serve_sample_api(world, name)
-        install(talcual, name)
+        install(talcual, name, has_channel)
         work(talcual)
         return talcual
 
@@ -74,3 +81,14 @@ def test_a_complaint_is_classified_and_filed(start, world):
     assert [one.json for one in world.hits("/incidents")] == [{"resumen": "Sin red"}]
     assert world.hits("/complaints")[0].json == {"area": "red", "texto": "Tres días sin red"}
     assert not letters(talcual)
+
+
+def test_before_there_is_a_channel_an_event_is_kept_as_a_dead_letter(start, world):
+    talcual = start("shop", has_channel=False)
+    event = {"id": "e1", "status": "shipped", "number": "P-1042", "tracking": "G77"}
+    fire(talcual, "pedido_enviado", event | {"customer": {"phone": "525500000101"}}, BEARER)
+    work(talcual)
+    assert "No channel" in letters(talcual)[0].detail.why
+    install(talcual, "shop")
+    replay_letter(talcual)
+    assert len(world.sent) == 1

@@ -5,9 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.campaigns import feeder
 from bot.ops import privacy, replay
 from bot.store.maintenance import restores
+from bot.store.messaging import conversations, messages
 from bot.triggers import periodic, starting
+from tests.support.businesses.campaigns import REMINDERS, Sender, listed
 from tests.support.businesses.triggers import (
     PHONE,
     SHIPPED,
@@ -79,6 +82,60 @@ def test_a_signature_is_read_as_hex_or_base64_and_a_bearer_does_not_replace_it(d
         assert fire(talcual, "envio", body, {"x-shop-hmac": given}).status_code == 200
         assert fire(talcual, "envio", body + b" ", {"x-shop-hmac": given}).status_code == 401
     assert fire(talcual, "envio", body).status_code == 401
+
+
+def hex_hmac(text):
+    return hmac.digest(TOKEN.encode(), text.encode(), "sha256").hex()
+
+
+@sqlite_only
+def test_stripes_signature_holds_for_its_body_and_for_five_minutes(deploy, clock):
+    talcual = deploy(merged(SHIPPED, "triggers: {envio: {signature: Stripe-Signature}}"))
+    body, now = json.dumps(order()), int(clock())
+
+    def status(sent, at, claimed=None):
+        header = f"t={claimed or at},v1={'0' * 64},v1={hex_hmac(f'{at}.{body}')},v0=1"
+        return fire(talcual, "envio", sent.encode(), {"Stripe-Signature": header}).status_code
+
+    refused = [status(body + " ", now), status(body, now - 400), status(body, now - 400, now)]
+    assert refused + [status(body, one) for one in ("x", "9" * 5000)] == 5 * [401]
+    assert status(body, now - 200) == 200 and len(talcual.rows("firings")) == 1
+
+
+@sqlite_only
+def test_mercado_pagos_signature_holds_for_its_record(deploy):
+    talcual = deploy(merged(SHIPPED, "triggers: {envio: {signature: X-Signature}}"))
+
+    def status(data, manifest, **headers):
+        headers["X-Signature"] = f"ts=17,v1={hex_hmac(manifest)}"
+        return fire(talcual, "envio", order(data=data), headers).status_code
+
+    assert status({"id": "55"}, "id:55;request-id:r1;ts:17;", **{"X-Request-Id": "r1"}) == 200
+    assert status({"id": "ORD1"}, "id:ord1;ts:17;") == status({"id": 5}, "id:5;ts:17;") == 200
+    assert status({"id": "56"}, "id:55;ts:17;") == status(None, "ts:17;") == 401
+
+
+@sqlite_only
+def test_forms_are_read_and_woocommerces_ping_is_answered(deploy, world):
+    talcual = deploy(merged(SHIPPED, "triggers: {envio: {phone: '{{body.phone}}'}}"))
+    urlencoded = "application/x-www-form-urlencoded"
+
+    def post(data, kind=urlencoded, auth=("shop", TOKEN)):
+        return talcual.http.post("/triggers/envio", data=data, content_type=kind, auth=auth)
+
+    def form(number):
+        return {"id": number, "number": f"00{number} ñ&", "status": "shipped", "phone": f"+{PHONE}"}
+
+    assert post("webhook_id=12", auth=None).status_code == 200
+    assert post(form(1), auth=("shop", "wrong")).status_code == 401
+    assert post('{"id": 7').status_code == 400 and not talcual.rows("firings")
+    post(form(1))
+    post(form(2), "multipart/form-data")
+    post({"payload": json.dumps(form(3))})
+    post(json.dumps(form(4)))
+    work(talcual)
+    values = [one["template"]["components"][0]["parameters"][0]["text"] for one in world.sent]
+    assert values == [f"00{number} ñ&" for number in (1, 2, 3, 4)]
 
 
 @sqlite_only
@@ -154,3 +211,22 @@ def test_a_burst_starts_in_order_at_half_the_channels_rate(deploy, clock):
         starting.start_waiting(talcual.services)
         talcual.settle()
         assert states(talcual) == started * ["done"] + (3 - started) * ["waiting"]
+
+
+@sqlite_only
+def test_a_campaign_and_a_burst_share_the_channels_rate(deploy, clock):
+    talcual = deploy(merged(SHIPPED, REMINDERS + "channels: {main: {messages_per_second: 4}}"))
+    sender = Sender(talcual, listed(60, first=2)).start()
+    for number in range(40):
+        fire(talcual, "envio", order(number))
+    began = clock()
+    while clock() - began < 8:
+        starting.start_waiting(talcual.services)
+        feeder.feed(talcual.services)
+        clock.skip(0.1)
+        for row in talcual.rows("messages", status="ordered"):  # as a worker with no limit would
+            talcual.database.write(messages.change, row.id, status="finished", due_at=None)
+            talcual.database.write(conversations.change, row.conversation_id, due_at=None)
+    fired = len(talcual.rows("firings", state="started"))
+    fed = 60 - len(talcual.rows("campaign_rows", campaign_id=sender.id, state="waiting"))
+    assert fired and fed and fired + fed <= 4 * (clock() - began) + 2

@@ -24,6 +24,7 @@ from tests.support.users.agents import Agent
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 FILED = {"area": "red", "folio": "I-93000012345678901234"}
 WITH_PHONE = merged(COMPLAINTS, "triggers: {queja: {phone: '{{body.phone}}'}}")
+ANSWERED = merged(WITH_PHONE, "tools: {archivar: {reply: Listo, direct: true}}")
 
 
 def complain(talcual):
@@ -160,7 +161,7 @@ def test_a_step_that_lacks_a_value_asks_the_customer_or_is_a_dead_letter(deploy,
     talcual = deploy(merged(WITH_PHONE, asks), model=True)
     complain(talcual)
     work(talcual)
-    assert "folio is empty" in letters(talcual)[0].detail.why and not world.sent
+    assert "24 hours" in letters(talcual)[0].detail.why and not world.sent
     ana = talcual.customer(phone=PHONE)
     ana.say("hola")
     replay_letter(talcual)
@@ -172,16 +173,42 @@ def test_a_step_that_lacks_a_value_asks_the_customer_or_is_a_dead_letter(deploy,
 
 
 @sqlite_only
-def test_a_complaint_is_filed_for_a_customer_who_wants_no_messages(deploy, world):
+def test_a_silent_workflow_runs_for_a_customer_who_wants_no_messages(deploy, world):
     serve_complaints(world, OPEN, FINISH)
-    talcual = deploy(
-        merged(WITH_PHONE, "tools: {archivar: {reply: Listo, direct: true}}"), model=True
-    )
-    ana = talcual.customer(phone=PHONE)
-    ana.say("STOP")
+    talcual = deploy(WITH_PHONE, model=True)
+    talcual.customer(phone=PHONE).say("STOP")
     complain(talcual)
     work(talcual)
-    assert calls(world) == (1, 1) and "Listo" not in ana.heard
+    assert calls(world) == (1, 1) and len(world.sent) == 1
+
+
+@sqlite_only
+def test_nothing_is_written_until_a_later_steps_reply_can_be_sent(deploy, world):
+    serve_complaints(world, OPEN, FINISH)
+    talcual = deploy(ANSWERED, model=True)
+    complain(talcual)
+    work(talcual)
+    assert "archivar has no template" in letters(talcual)[0].detail.why
+    ana = talcual.customer(phone=PHONE)
+    ana.say("STOP")
+    replay_letter(talcual)
+    assert "opted out" in letters(talcual)[0].detail.why and calls(world) == (0, 0)
+    ana.say("START")
+    replay_letter(talcual)
+    assert calls(world) == (1, 1) and ana.heard[-1] == "Listo"
+
+
+@sqlite_only
+def test_a_replay_writes_nothing_once_the_window_has_closed(deploy, world, clock):
+    serve_complaints(world, OPEN, FINISH)
+    world.first("/incidents", 422)
+    talcual = deploy(ANSWERED, model=True)
+    talcual.customer(phone=PHONE).say("hola")
+    complain(talcual)
+    work(talcual)
+    clock.skip(86400)
+    replay_letter(talcual)
+    assert "no template" in letters(talcual)[0].detail.why and calls(world) == (1, 0)
 
 
 @sqlite_only
@@ -249,3 +276,14 @@ def test_a_write_that_is_settled_with_its_reply_is_told_once_and_leads_on(deploy
     replay.settle_write(talcual.services, unknown.id, "eva", True, True, {"folio": "007"})
     work(talcual)
     assert ana.heard[1:] == ["Folio 007"] and calls(world) == (1, 1) and not letters(talcual)
+
+
+@sqlite_only
+def test_each_call_to_the_model_is_in_the_trace(deploy, world):
+    serve_complaints(world, OPEN, FINISH)
+    talcual = deploy(COMPLAINTS, model=True)
+    complain(talcual)
+    work(talcual)
+    (turn,) = talcual.rows("turns", tool="clasificar")
+    assert [step["tool"] for step in turn.steps][:3] == ["clasificar", "incidencia", "clasificar"]
+    assert turn.model_calls == 2 and turn.tokens == 2 * turn.steps[0]["tokens"] > 0

@@ -59,7 +59,7 @@ def _keys(definition: Definition, trigger: Trigger) -> Iterator[Issue]:
     channel = definition.channels.get(trigger.channel_among(definition.channels) or "")
     if not definition.bots:
         yield Issue((), phrase("A trigger needs a bot, for its locale. Add one."))
-    elif trigger.phone and (channel.type == "web" if channel else not trigger.channel):
+    elif trigger.phone and channel and channel.type == "web":
         yield Issue(("phone",), phrase("No channel can send it. Add one for WhatsApp or SMS."))
 
 

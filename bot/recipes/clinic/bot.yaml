@@ -231,12 +231,11 @@ tools:
     request: {url: "/appointments?day={{now | plus(days=1) | date('yyyy-MM-dd')}}"}
     response_path: appointments
 
-# This writes first, so it needs a channel. Uncomment it once you have added yours.
-# triggers:
-#   recordatorios:
-#     type: schedule
-#     cron: "0 18 * * *"
-#     each: citas_de_manana
-#     tool: recordatorio
-#     phone: "{{item.phone}}"
-#     with: {cita: "{{item.id}}"}
+triggers:
+  recordatorios:
+    type: schedule
+    cron: "0 18 * * *"
+    each: citas_de_manana
+    tool: recordatorio
+    phone: "{{item.phone}}"
+    with: {cita: "{{item.id}}"}

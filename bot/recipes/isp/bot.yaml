@@ -386,11 +386,10 @@ triggers:
     id: "{{body.id}}"
     tool: clasificar_queja
     with: {texto: "{{body.text}}"}
-# This writes first, so it needs a channel. Uncomment it once you have added yours.
-#   cobranza:
-#     type: schedule
-#     cron: "0 10 * * 1"
-#     each: por_cobrar
-#     tool: recordar_pago
-#     phone: "{{item.phone}}"
-#     with: {contrato: "{{item.id}}"}
+  cobranza:
+    type: schedule
+    cron: "0 10 * * 1"
+    each: por_cobrar
+    tool: recordar_pago
+    phone: "{{item.phone}}"
+    with: {contrato: "{{item.id}}"}

@@ -232,13 +232,12 @@ tools:
         values: ["{{input.numero}}"]
         buttons: *track
 
-# This writes first, so it needs a channel. Uncomment it once you have added yours.
-# triggers:
-#   pedido_enviado:  # POST /triggers/pedido_enviado
-#     type: webhook
-#     secret: "{{SHOP_WEBHOOK_SECRET}}"
-#     id: "{{body.id}}"
-#     when: body.status == 'shipped'
-#     tool: avisar_envio
-#     phone: "{{body.customer.phone}}"
-#     with: {numero: "{{body.number}}", guia: "{{body.tracking}}"}
+triggers:
+  pedido_enviado:  # POST /triggers/pedido_enviado
+    type: webhook
+    secret: "{{SHOP_WEBHOOK_SECRET}}"
+    id: "{{body.id}}"
+    when: body.status == 'shipped'
+    tool: avisar_envio
+    phone: "{{body.customer.phone}}"
+    with: {numero: "{{body.number}}", guia: "{{body.tracking}}"}

@@ -130,8 +130,8 @@ def page(
     return _matching(db, query.where(c.person == person) if person else query)
 
 
-def ended_since(db: Connection, since: float) -> list[int]:
-    return list(db.scalars(select(c.id).where(c.ended_at > since)))
+def ended_since(db: Connection, since: float) -> list[Campaign]:
+    return _matching(db, select(campaigns).where(c.ended_at > since))
 
 
 def expired(db: Connection, unstarted_before: float, ended_before: float) -> list[int]:
@@ -144,6 +144,12 @@ def change(db: Connection, /, campaign_id: int, **values: Any) -> None:
     db.execute(update(campaigns).where(c.id == campaign_id).values(values))
 
 
+def make_way(db: Connection, channel: str, seconds: float) -> None:
+    """Gives up that much of the channel's time, for which its campaigns start no row."""
+    sending = update(campaigns).where(c.status == "sending", c.channel == channel)
+    db.execute(sending.values(fed_at=c.fed_at + seconds))
+
+
 def remove(db: Connection, campaign_id: int) -> None:
     db.execute(delete(campaigns).where(c.id == campaign_id))
 
@@ -151,7 +157,7 @@ def remove(db: Connection, campaign_id: int) -> None:
 def halt(db: Connection, campaign: Campaign, why: i18n.Text) -> None:
     """Pauses it, with an alarm."""
     campaign.details.why_paused = why
-    change(db, campaign.id, status="paused", details=campaign.details)
+    change(db, campaign.id, status="paused", details=campaign.details, ended_at=0)
     incidents.report(db, "campaign_paused", str(campaign.id), why=str(why), tool=campaign.tool)
 
 

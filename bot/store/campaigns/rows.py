@@ -32,10 +32,12 @@ from bot.store.db.tables import (
     conversation_id,
     conversations,
     flag,
+    incidents,
     messages,
     metadata,
     partial_index,
 )
+from bot.store.messaging.conversations import Conversation
 from bot.store.messaging.messages import Message
 from bot.text import i18n
 
@@ -106,7 +108,7 @@ rows = Table(
     ),
     sqlite_autoincrement=True,
 )
-r, m = rows.c, messages.c
+r, m, c = rows.c, messages.c, conversations.c
 _COUNT = bindparam("count", type_=Integer)
 _its = select(rows).where(r.campaign_id == bindparam("campaign"))
 _after = _its.where(r.id > bindparam("after")).order_by(r.id).limit(_COUNT)
@@ -149,22 +151,24 @@ _NUMBER_IN = Prepared(
     )
 )
 _WAITS = Prepared(
-    select(conversations.c.id)
-    .where(conversations.c.due_at < bindparam("since"))
-    .where(conversations.c.lease_until < bindparam("since"))
+    select(c.id)
+    .where(c.due_at < bindparam("since"), c.lease_until < bindparam("since"))
     .limit(_COUNT)
 )
-_OPTED_OUT = Prepared(
-    select(conversations.c.id).where(
-        (conversations.c.phone == bindparam("phone"))
-        | (conversations.c.phone == bindparam("also")),
-        conversations.c.opted_out,
-    )
+_CONVERSATIONS = Prepared(
+    select(conversations).where(
+        (c.phone == bindparam("phone")) | (c.phone == bindparam("also")),
+        c.opted_out | (c.channel == bindparam("channel")),
+    ),
+    Conversation,
 )
+_NEW = ("campaign_id", "line", "cells", "phone", "digest", "run", "state", "why")
+_ADD = Prepared(insert(rows).values(given(rows, *_NEW)).inline())
 
 
 def add(db: Connection, new: list[dict[str, Any]]) -> None:
-    db.execute(insert(rows), new)
+    for row in new:
+        _ADD.queue(db, **row)
 
 
 def lines_of(db: Connection, campaign_id: int, digests: Collection[int]) -> dict[int, int]:
@@ -226,6 +230,19 @@ def sent_before(db: Connection, campaign_id: int) -> tuple[int, int]:
     return number, latest or 0
 
 
+def is_in_later_campaign(db: Connection, row: Row) -> bool:
+    """Whether its file was uploaded again, and the row is sent from there."""
+    latest = db.scalar(select(_earlier_campaign(row.campaign_id)).where(r.id == row.id))
+    return bool(latest and latest > row.campaign_id)
+
+
+def first_to_send(db: Connection, campaign_id: int, count: int) -> list[Row]:
+    """The first that wait and that no other campaign has, or else the first that wait."""
+    query = select(rows).where(r.campaign_id == campaign_id, r.state == "waiting")
+    query = query.where(_earlier_campaign(campaign_id).is_(None)).order_by(r.id).limit(count)
+    return [Row(*row) for row in db.execute(query)] or page(db, campaign_id, count, 0, "waiting")
+
+
 def skip_waiting(db: Connection, campaign_id: int, why: i18n.Text, if_sent: bool = False) -> None:
     waiting = update(rows).where(r.campaign_id == campaign_id, r.state == "waiting")
     waiting = waiting.where(_earlier_campaign(campaign_id).is_not(None)) if if_sent else waiting
@@ -258,12 +275,41 @@ def in_flight_with_news(db: Connection, campaign_id: int) -> list[Row]:
     ]
 
 
-def latest_started(db: Connection, campaign_id: int, after: int, count: int) -> list[Row]:
-    """Newest first."""
+def last_started(db: Connection, campaign_id: int) -> int:
+    """The id of the last row that has run, before the first that waits. 0 if there is none."""
     waiting = page(db, campaign_id, 1, state="waiting")
+    latest = latest_started(db, campaign_id, 0, 1, waiting[0].id - 1 if waiting else None)
+    return latest[0].id if latest else 0
+
+
+def latest_started(
+    db: Connection,
+    campaign_id: int,
+    after: int,
+    count: int,
+    last: int | None = None,
+    state: State | None = None,
+) -> list[Row]:
+    """Newest first."""
     query = select(rows).where(r.campaign_id == campaign_id, r.id > after, r.run_id.is_not(None))
-    query = query.where(r.id < waiting[0].id) if waiting else query
+    query = query.where(r.id <= last) if last is not None else query
+    query = query.where(r.state == state) if state else query
     return [Row(*row) for row in db.execute(query.order_by(r.id.desc()).limit(count))]
+
+
+def last_refused_since_sent(db: Connection, campaign_id: int, after: int, last: int) -> int | None:
+    """The id of the last row in this range whose message the provider took, and then failed."""
+    sent = select(r.id).where(r.campaign_id == campaign_id)
+    failed = exists().where(m.id == r.reply_id, m.status == "failed", m.provider_id.is_not(None))
+    query = sent.where(r.id > after, r.id <= last, failed).order_by(r.id.desc()).limit(1)
+    found: int | None = db.scalar(query)
+    return found
+
+
+def errors_of_unsent(db: Connection, campaign_id: int, queued_before: float) -> list[str | None]:
+    query = select(m.error).join_from(rows, messages, m.id == r.reply_id)
+    query = query.where(r.campaign_id == campaign_id, r.state == "sending", m.status == "queued")
+    return list(db.scalars(query.where(m.sent_at < queued_before)))
 
 
 def timeline(db: Connection, row: Row) -> list[Message]:
@@ -276,9 +322,19 @@ def has_backlog(db: Connection, since: float) -> bool:
     return _WAITS.first(db, since=since, count=1) is not None
 
 
-def has_opted_out(db: Connection, phone: str, also: str) -> bool:
-    """On any channel, under either spelling."""
-    return _OPTED_OUT.first(db, phone=phone, also=also) is not None
+def conversations_with(
+    db: Connection, channel: str, spellings: list[list[str]]
+) -> list[list[Conversation]]:
+    """For each phone's two spellings: its conversations on the channel, and any that opted out."""
+    wanted = [{"channel": channel, "phone": phone, "also": also} for phone, also in spellings]
+    return _CONVERSATIONS.each(db, wanted)
+
+
+def alarm_codes(db: Connection, channel: str) -> set[str]:
+    """The provider's codes that have raised an alarm about the whole channel."""
+    query = select(incidents.c.reference).filter_by(kind="channel_alarm").distinct()
+    pairs = (reference.partition(":") for reference in db.scalars(query))
+    return {code for name, _, code in pairs if name == channel}
 
 
 def remove_some(db: Connection, campaign_id: int, count: int) -> int:

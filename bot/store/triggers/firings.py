@@ -22,7 +22,15 @@ from sqlalchemy import (
 
 from bot import clock
 from bot.store.db.prepared import insert_for
-from bot.store.db.tables import Id, Json, incidents, messages, metadata, partial_index
+from bot.store.db.tables import (
+    Id,
+    Json,
+    conversations,
+    incidents,
+    messages,
+    metadata,
+    partial_index,
+)
 from bot.store.ops.audit import audit
 from bot.text import i18n
 
@@ -121,9 +129,11 @@ def listed(db: Connection) -> list[Firing]:
 
 
 def at_work(db: Connection) -> int:
-    """Counts the recent ones whose run a worker has, or is about to have."""
+    """Counts the recent ones whose conversation has a run or a reply that is due."""
     recent = select(f.run_id).where(f.run_id.is_not(None)).order_by(f.id.desc()).limit(BATCH)
-    return db.scalar(select(func.count()).where(m.id.in_(recent), m.due_at <= clock.now())) or 0
+    is_due = (conversations.c.id == m.conversation_id) & (conversations.c.due_at <= clock.now())
+    query = select(func.count()).select_from(messages.join(conversations, is_due))
+    return db.scalar(query.where(m.id.in_(recent))) or 0
 
 
 def latest(db: Connection, count: int, before: int | None, trigger: str | None) -> list[Firing]:

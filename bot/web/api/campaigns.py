@@ -87,6 +87,7 @@ class Campaign(Struct):
 
 
 class CheckedCampaign(Campaign):
+    to_send: Annotated[int, Meta(description="Rows that will be sent, besides `sent_before`.")]
     sent_before: Annotated[int, Meta(description="Rows that another campaign has.")]
     skipped: Annotated[list[CampaignRow], Meta(description=f"The first {MAX_PAGE}.")]
 
@@ -121,7 +122,8 @@ def check_campaign(body: NewCampaign) -> CheckedCampaign:
             checking.discard(own, draft)
     found, read = _found(number), own.database.read
     skipped = [_row_of(found, row) for row in read(rows.page, number, MAX_PAGE, 0, "skipped")]
-    fields: list[Any] = [*_fields(found), read(rows.sent_before, number)[0], skipped]
+    forecast = report.forecast(own.database, number)
+    fields: list[Any] = [*_fields(found), forecast.to_send, forecast.sent_before, skipped]
     return CheckedCampaign(*fields)
 
 
@@ -160,7 +162,7 @@ def resume_campaign(campaign_id: int, body: Nothing) -> Campaign:
     """Go on from where it was paused."""
     _allow((found := _found(campaign_id)).tool)
     with _refusals():
-        plan = control.plan_to_resume(services(), found)
+        plan = control.prepare_resume(services(), found)
     return _change(campaign_id, control.resume, plan)
 
 

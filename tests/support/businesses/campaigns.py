@@ -80,7 +80,7 @@ class Sender:
         return self.do(control.start, at, repeats)
 
     def resume(self):
-        return self.do(control.resume, control.plan_to_resume(self.services, self.campaign))
+        return self.do(control.resume, control.prepare_resume(self.services, self.campaign))
 
     def feed(self):
         time.sleep(feeder.STEP_SECONDS)

@@ -3,7 +3,6 @@
 import importlib
 import itertools
 import mimetypes
-import re
 
 import msgspec
 from flask import Flask
@@ -47,17 +46,15 @@ def script(name):
     return script_of(yaml_io.Document((folder / "conversations.yaml").read_text()), folder)
 
 
-def install(talcual, name):
-    """Publishes the recipe with the sample's channel, its last trigger, and its API in `world`."""
+def install(talcual, name, has_channel=True):
+    """Publishes the recipe with the sample's channel, and its API in `world`."""
     world = talcual.world
     source = (recipes.FOLDER / name / "bot.yaml").read_text()
-    source, _, commented = source.partition("once you have added yours.\n")
-    source += "\n" + re.sub("(?m)^# ", "", commented)
     data = yaml_io.Document(source.replace("http://127.0.0.1:8000", world.url)).data
     secrets = dict.fromkeys(data["secrets"], TOKEN) | sample.SECRETS
     channel = sample.document(world)["channels"]["main"] | {"bot": next(iter(data["bots"]))}
     channel["business_account_id"] = "55"
-    data |= {"secrets": list(secrets), "channels": {"main": channel}}
+    data |= {"secrets": list(secrets), "channels": {"main": channel} if has_channel else {}}
     how = {"source": "file", "author": "test", "environment": secrets}
     talcual.database.write(publish, talcual.services.vault, data, loading.checked(data), **how)
     talcual.services.catalog.refresh()

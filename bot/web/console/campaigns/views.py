@@ -87,7 +87,7 @@ def show(number: int) -> str:
         state=state,
         rows=page[:SHOWN_ROWS],
         more=page[SHOWN_ROWS - 1].id if len(page) > SHOWN_ROWS else None,
-        sent_before=database.read(rows.sent_before, number) if is_draft else None,
+        forecast=report.forecast(database, number) if is_draft else None,
         zone=zone,
         hours=(f"{control.DAY_STARTS:%H:%M}", f"{control.DAY_ENDS:%H:%M}"),
     )
@@ -113,7 +113,7 @@ def act(number: int, action: str) -> ResponseReturnValue:
         if action == "start":
             write(control.start, number, person, *_start_options(campaign))
         elif action == "resume":
-            write(control.resume, number, person, control.plan_to_resume(services, campaign))
+            write(control.resume, number, person, control.prepare_resume(services, campaign))
         else:
             write(control.pause if action == "pause" else control.cancel, number, person)
     except CampaignError as error:
