@@ -14,7 +14,7 @@ from bot.campaigns import single_run
 from bot.campaigns.audience import Audience
 from bot.campaigns.plan import CampaignError, Plan, can_be_sent
 from bot.campaigns.preview import Preview
-from bot.campaigns.sheets import Entry, Sheet, given_entries
+from bot.campaigns.sheets import PHONE_NAMES, Entry, Sheet, given_entries
 from bot.definition.runtime.bounds import is_within
 from bot.definition.runtime.coercion import InvalidValues
 from bot.definition.templating.sandbox import TemplateError
@@ -47,7 +47,7 @@ def check_file(
     """
     _refuse_unfit(plan)
     try:
-        with extract.long_table_in(data) as (columns, table):
+        with extract.long_table_in(data, ["phone", *PHONE_NAMES]) as (columns, table):
             sheet = Sheet(plan, columns, day_first)
             for batch in _batches(table):
                 sheet.learn(batch)

@@ -53,15 +53,20 @@ def requeue(db: Connection, campaign: Campaign, plan: Plan) -> None:
     writes = {step.name for step in plan.step.before if step.tool.writes}
     codes, after = rows.alarm_codes(db, campaign.channel), 0
     while failed := rows.page(db, campaign.id, standing.BATCH, after, "failed"):
-        for row in (one for one in failed if not rows.is_in_later_campaign(db, one)):
-            waiting = replace(row, state="waiting", why=None, reply_id=None, heard_id=None)
-            if _has_code(row.why, codes):
-                for reply in standing.replies_in(rows.timeline(db, row)):
-                    incidents.settle(db, "failed_send", str(reply.id))
-                rows.save(db, row, waiting)
-            elif (step := standing.step_held_by_limit(row)) and writes <= {step}:
-                rows.save(db, row, replace(waiting, run_id=None))
+        for row in failed:
+            is_refused = _has_code(row.why, codes)
+            if is_refused or ((step := standing.step_held_by_limit(row)) and writes <= {step}):
+                _requeue_row(db, row, keeps_run=is_refused)
         after = failed[-1].id
+
+
+def _requeue_row(db: Connection, row: Row, keeps_run: bool) -> None:
+    for reply in standing.replies_in(rows.timeline(db, row)):
+        incidents.settle(db, "failed_send", str(reply.id))
+    new = replace(row, state="waiting", why=None, reply_id=None, heard_id=None)
+    if rows.is_in_later_campaign(db, row):
+        new = replace(new, state="skipped", why=phrase("a later campaign has it"))
+    rows.save(db, row, new if keeps_run else replace(new, run_id=None))
 
 
 def _judged(db: Connection, campaign: Campaign, last: int, is_over: bool) -> Text | None:
@@ -88,7 +93,8 @@ def _judged(db: Connection, campaign: Campaign, last: int, is_over: bool) -> Tex
 def _throttled(db: Connection, campaign: Campaign, channel: Channel[Any]) -> str | None:
     """What the provider has kept answering to a message, which stays in the outbox."""
     errors = rows.errors_of_unsent(db, campaign.id, clock.now() - THROTTLED_SECONDS)
-    return next((one for one in errors if _has_code(one, channel.throttle_codes)), None)
+    codes = channel.throttle_codes | rows.alarm_codes(db, channel.name) if errors else ()
+    return next((one for one in errors if _has_code(one, codes)), None)
 
 
 def _has_code(error: object, codes: Collection[str]) -> bool:

@@ -47,12 +47,12 @@ def table_in(data: bytes) -> tables.Table:
 
 
 @contextlib.contextmanager
-def long_table_in(data: bytes) -> Iterator[tuple[list[str], RowFile]]:
+def long_table_in(data: bytes, key_names: list[str]) -> Iterator[tuple[list[str], RowFile]]:
     """Like `table_in`, but the rows wait in a temporary file, not in memory."""
     check_size(len(data))
     with tempfile.NamedTemporaryFile() as file:
         with reader() as child:
-            columns = child.call(tables.copy_rows, data, file.name)
+            columns = child.call(tables.copy_rows, data, file.name, key_names)
         yield columns, RowFile(file.name)
 
 

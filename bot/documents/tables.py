@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from bot.documents import headers, workbooks
@@ -32,20 +32,22 @@ def read_table(data: bytes) -> Table:
     return Table(columns, list(rows))
 
 
-def copy_rows(data: bytes, path: str) -> list[str]:
+def copy_rows(data: bytes, path: str, key_names: Collection[str]) -> list[str]:
     """Writes the table's rows to a `RowFile`, and returns its columns."""
-    columns, rows = stream_table(data)
+    columns, rows = stream_table(data, key_names)
     RowFile(path).write(rows)
     return columns
 
 
-def stream_table(data: bytes) -> tuple[list[str], Iterator[Row]]:
+def stream_table(data: bytes, key_names: Collection[str] = ()) -> tuple[list[str], Iterator[Row]]:
     """Reads a list of records: its columns at once, and its rows as they are asked for.
 
+    `key_names` are those of a column that tells the list from a workbook's other sheets.
     Raises `UnreadableFile`, naming the line, rather than put a value under the wrong column.
     """
     check_size(len(data))
-    return headed(workbooks.only_sheet(data) if workbooks.is_workbook(data) else csv_rows(data))
+    is_workbook = workbooks.is_workbook(data)
+    return headed(workbooks.only_sheet(data, key_names) if is_workbook else csv_rows(data))
 
 
 def csv_rows(data: bytes) -> Iterator[Row]:

@@ -45,3 +45,13 @@ def test_a_workbook_goes_from_upload_to_report(serve, world, page, tmp_path):
         page.get_by_role("link", name="Descargar CSV").click()
     lines = Path(download.value.path()).read_text("utf-8-sig").splitlines()
     assert lines[2] == "'55 2000 0002,'004418,'300,Luis,5,sent,,no,"
+
+    page.goto(f"{server.url}/campaigns/")
+    page.get_by_label("Qué enviar").select_option("aviso")
+    page.get_by_label("Lista").set_input_files(tmp_path / "enero.xlsx")
+    page.get_by_role("button", name="Revisar la lista").click(timeout=60_000)
+    expect(page.get_by_text("Por enviar: 0. Omitidas: 4.")).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("article")).to_have_count(0)
+    page.locator("[name=repeats][value=send]").check()
+    expect(page.get_by_text("Por enviar: 2. Omitidas: 2.")).to_be_visible()
+    expect(page.get_by_role("article").first).to_contain_text("El contrato 004417 debe")

@@ -5,9 +5,10 @@ from collections import Counter
 import requests
 from msgspec.structs import replace
 
-from bot.store.messaging import conversations, messages
+from bot.store.messaging import messages
 from tests.support.businesses.campaigns import REMINDERS, Sender, listed, phone
 from tests.support.running.deployment import until
+from tests.support.running.kills import kill_everything
 from tests.support.users.customers import receipt
 
 ROWS = 2000
@@ -29,21 +30,15 @@ class Receipts(threading.Thread):
 
 
 def kill_and_start(server, world, receipts):
-    """It spares the waits for the dead workers' leases, and for receipts that cannot come."""
-    server.program.kill()
+    """It spares the wait for the receipts of messages that never left."""
+    kill_everything(server)
     assert len(world.sent) < ROWS
     in_doubt = server.rows("messages", status="sending")
-
-    def end_leases(db):
-        for row in leased:
-            conversations.change(db, row.id, lease_until=0)
 
     def end_doubts(db):
         for row in in_doubt:
             messages.change(db, row.id, content=replace(row.content, receipt_seconds=0.1))
 
-    leased = [row for row in server.rows("conversations") if row.lease]
-    server.database.write(end_leases)
     server.start()
     sent = len(world.sent)
     until(lambda: receipts.taken >= sent, 60)

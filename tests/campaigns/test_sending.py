@@ -142,11 +142,11 @@ def test_a_scheduled_campaign_waits_for_its_time_and_for_the_morning(talcual, wo
 @pytest.mark.parametrize("code", [131049, 132015])
 def test_it_pauses_itself_when_most_rows_fail_and_keeps_each(deploy, world, code):
     world.route("/graph/.*/messages", graph_error(code))
-    sender = Sender(talcual := deploy(SLOW), listed(80)).start().work()
+    sender = Sender(talcual := deploy(SLOW), listed(60)).start().work()
     (alarm,) = talcual.rows("incidents", kind="campaign_paused", settled_at=None)
     assert sender.campaign.status == "paused" and "most of its latest" in alarm.detail.why
     waiting = sender.column("state").count("waiting")
-    assert len(talcual.rows("incidents", kind="failed_send")) == 80 - waiting
+    assert len(talcual.rows("incidents", kind="failed_send")) == 60 - waiting
     world.route("/graph/.*/messages", world.whatsapp)
     sender.resume().work()
     assert len(world.sent) == waiting > 0 and sender.campaign.status == "finished"
@@ -186,12 +186,13 @@ def test_a_limit_that_is_heard_of_after_the_end_reopens_it(talcual, world):
     feeder.follow(talcual.services)
     assert sender.campaign.status == "paused" and talcual.rows("incidents", kind="campaign_paused")
     Sender(talcual, listed(1, first=3)).start().work()  # somebody has sent this one again
-    assert sender.resume().work().column("state") == ["sent", "sent", "failed"]
+    assert sender.resume().work().column("state") == ["sent", "sent", "skipped"]
     assert recipients(world) == [f"+{phone(n)}" for n in (1, 2, 2, 3, 3)]
 
 
-def test_a_throttling_that_lasts_pauses_it_and_loses_no_row(deploy, world, clock):
-    world.route("/graph/.*/messages", graph_error(130429))
+@pytest.mark.parametrize("code", [130429, 190])
+def test_a_throttling_or_a_bad_token_pauses_it_and_loses_no_row(deploy, world, clock, code):
+    world.route("/graph/.*/messages", graph_error(code))
     sender = Sender(talcual := deploy(SLOW), listed(14)).start()
     for seconds, status in ((0, "sending"), (1, "sending"), (pausing.THROTTLED_SECONDS, "paused")):
         clock.skip(seconds)
@@ -199,7 +200,7 @@ def test_a_throttling_that_lasts_pauses_it_and_loses_no_row(deploy, world, clock
         sender.feed()
         talcual.settle()
         assert sender.campaign.status == status
-    assert "130429" in talcual.rows("incidents", kind="campaign_paused")[0].detail.why
+    assert str(code) in talcual.rows("incidents", kind="campaign_paused")[0].detail.why
     world.route("/graph/.*/messages", world.whatsapp)
     talcual.wait(clock, 40)
     assert sender.resume().work().column("state") == ["sent"] * 14 and len(world.sent) == 14

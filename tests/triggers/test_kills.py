@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.businesses.triggers import COMPLAINTS, TOKEN, letters, merged, states
 from tests.support.running.deployment import until
+from tests.support.running.kills import kill_everything
 from tests.support.stand_ins.fake_services import completion
 
 EVENTS = 40
@@ -31,7 +32,7 @@ def test_a_kill_of_everything_loses_no_event_and_repeats_no_write(serve, world):
         body = json.dumps({"text": f"queja {number}"}).encode()
         assert server.post(body, {"Authorization": f"Bearer {TOKEN}"}, "/triggers/queja") == 200
     until(lambda: len(world.hits("/incidents")) >= 3)
-    server.program.kill()
+    kill_everything(server)
     assert len(world.hits("/archive")) < EVENTS
     server.start()
     until(lambda: states(server) == EVENTS * ["done"], 60)

@@ -24,7 +24,7 @@ class Trigger(Link, _Start):
     secret: str | None = None
     """A webhook's bearer token, or the key of its signature."""
     signature: HeaderName | None = None
-    """The header that has the body's HMAC-SHA256, in place of a bearer token."""
+    """The header that has the sender's HMAC-SHA256, in place of a bearer token."""
     id: str | None = None
     """What tells one event from another. A repeat does nothing."""
     cron: str | None = None
