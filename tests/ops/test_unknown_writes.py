@@ -86,7 +86,8 @@ def test_its_file_is_fetched_only_once_it_is_sent_and_may_be_left_out(unknown, w
 def test_its_next_follows(unknown):
     ana, submit = unknown
     assert "Consultar saldo" not in submit(folio="7", due="false")
-    assert "Consultar saldo" in (page := submit(folio="7", due="true"))
+    page = submit(folio="7", due="true")
+    assert "Consultar saldo" in page
     submit(page, folio="7", due="true")
     assert ana.heard[-2:] == ["Ticket 7 abierto.", BALANCE]
 
