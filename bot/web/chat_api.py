@@ -46,7 +46,7 @@ def answer_chat(
         send = _sending(chat)
         chat.open(version, on_new)
         send()
-    return show_chat(chat, traced=True, **extra)
+    return asked_file(chat) or as_json(chat.view(asked_after()) | extra)
 
 
 def _sending(chat: Chat) -> Callable[[], None]:
@@ -87,13 +87,18 @@ def uploaded() -> tuple[File, str]:
     return file, message_id
 
 
-def show_chat(chat: Chat, traced: bool, **extra: Any) -> Response:
-    """The conversation from `?after=`, or with `?file=` one of its files."""
-    if (file_id := request.args.get("file", "")).isalnum():
-        return inert(chat.file(file_id) or abort(404))
-    after = min(max(request.args.get("after", 0, type=int), 0), MAX_ID)
-    return Response(jsontext.dumps(chat.view(after, traced) | extra), mimetype="application/json")
+def asked_file(chat: Chat) -> Response | None:
+    file_id = request.args.get("file", "")
+    return inert(chat.file(file_id) or abort(404)) if file_id.isalnum() else None
+
+
+def asked_after() -> int:
+    return min(max(request.args.get("after", 0, type=int), 0), MAX_ID)
+
+
+def as_json(data: Any, status: int = 200) -> Response:
+    return Response(jsontext.dumps(data), status, mimetype="application/json")
 
 
 def refuse(status: int, why: str) -> NoReturn:
-    abort(Response(jsontext.dumps({"error": why}), status, mimetype="application/json"))
+    abort(as_json({"error": why}, status))

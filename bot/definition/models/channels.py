@@ -150,6 +150,10 @@ class WebSettings(ChannelSettings):
     """In a minute."""
     chats_per_address: int = Field(20, ge=1)
     """The anonymous chats that one IP address may start in a day."""
+    accounts_per_address: int = Field(10, ge=1)
+    """The different accounts that one IP address may reach by typing in a day."""
+    strikes_per_address: int = Field(15, ge=1)
+    """One IP address's wrong guesses, and codes sent and not typed, in an hour."""
     model_calls_per_visitor: int = Field(40, ge=0)
     """In a day."""
     anonymous_model_calls: int = Field(1000, ge=0)

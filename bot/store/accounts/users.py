@@ -1,4 +1,4 @@
-"""Who may log in to the console, their logins, and the attempts at their passwords."""
+"""Who may log in to the console, and their logins."""
 
 import hashlib
 import secrets
@@ -121,26 +121,3 @@ def spend(db: Connection, token: str, is_link: bool = False) -> str | None:
     """Ends a login or uses up a link. Returns whose it was."""
     spent = _SPEND.first(db, digest=digest(token), is_link=is_link, now=clock.now())
     return str(spent.person) if spent else None
-
-
-def count_attempt(db: Connection, source: str, seconds: float) -> int:
-    """How many attempts `source` has made, with this one, since its period of `seconds` began."""
-    now, a = clock.now(), login_attempts.c
-    db.execute(delete(login_attempts).where(a.expires_at < now))
-    row = {"digest": digest(source), "attempts": 1, "expires_at": now + seconds}
-    statement = insert_for(db.dialect)(login_attempts).values(row)
-    statement = statement.on_conflict_do_update(
-        index_elements=["digest"], set_={"attempts": a.attempts + 1}
-    )
-    return int(db.execute(statement.returning(a.attempts)).scalar_one())
-
-
-def uncount_attempt(db: Connection, source: str) -> None:
-    a = login_attempts.c
-    db.execute(
-        update(login_attempts).where(a.digest == digest(source)).values(attempts=a.attempts - 1)
-    )
-
-
-def forget_attempts(db: Connection, *sources: str) -> None:
-    db.execute(delete(login_attempts).where(login_attempts.c.digest.in_(map(digest, sources))))

@@ -44,12 +44,13 @@ def forget_old(database: Database, days: int) -> bool:
     if max(deleted) >= BATCH:
         return True
     # Only the wish not to be written to outlives the rest.
-    idle = _idle(cutoff) & (c.name.is_not(None) | c.portal.is_not(None) | (c.state != "{}"))
+    is_known = c.name.is_not(None) | c.portal.is_not(None) | c.networks.is_not(None)
+    idle = _idle(cutoff) & (is_known | (c.state != "{}"))
     if ids := database.read(lambda db: db.scalars(select(c.id).where(idle).limit(BATCH)).all()):
         blank = (
             update(conversations)
             .where(c.id.in_(ids), idle)
-            .values(name=None, portal=None, state="{}")
+            .values(name=None, portal=None, networks=None, state="{}")
         )
         database.write(lambda db: db.execute(blank).rowcount)
     database.write(metrics.forget_old)

@@ -1,28 +1,25 @@
 """Tries at one account's secret, counted across every conversation that names the account."""
 
 from bot.definition.runtime.resolved_tools import ResolvedTool
-from bot.store.accounts import users
+from bot.store.accounts import attempts
 from bot.tools.context import RunContext
 from bot.tools.identity.typed_accounts import spelling
-from bot.tools.outcomes import Declined, Stopped
 from bot.tools.policy import is_attempt
 from bot.tools.run import Run
 
 TRIES_PER_ACCOUNT, SECONDS = 10, 3600
 
 
-def count(context: RunContext, run: Run, step: ResolvedTool) -> None:
-    """Before the call, so that guesses made side by side cannot slip past the limit."""
-    if account := _account(context, run, step):
-        tries = context.journal.lease.write(users.count_attempt, account, SECONDS)
-        if tries > TRIES_PER_ACCOUNT:
-            raise Stopped(Declined(step.name, "locked"))
+def take(context: RunContext, run: Run, step: ResolvedTool) -> bool:
+    """Counts a try, unless the account has none left."""
+    account, write = _account(context, run, step), context.journal.lease.write
+    return not account or write(attempts.take, {account: TRIES_PER_ACCOUNT}, SECONDS)
 
 
 def give_back(context: RunContext, run: Run, step: ResolvedTool) -> None:
     """The call failed on our side or the API's, so nothing was guessed."""
     if account := _account(context, run, step):
-        context.journal.lease.write(users.uncount_attempt, account)
+        context.journal.lease.write(attempts.give_back, account)
 
 
 def forgive(context: RunContext, run: Run, step: ResolvedTool) -> None:
@@ -30,7 +27,7 @@ def forgive(context: RunContext, run: Run, step: ResolvedTool) -> None:
     pinned = context.identity.pinned()  # these were not tried again
     tried = [one for one in step.chain if one is step or one.name not in pinned]
     if accounts := [*filter(None, (_account(context, run, one) for one in tried))]:
-        context.journal.lease.write(users.forget_attempts, *accounts)
+        context.journal.lease.write(attempts.forget, *accounts)
 
 
 def _account(context: RunContext, run: Run, step: ResolvedTool) -> str:

@@ -7,6 +7,7 @@ import secrets
 from bot import clock
 from bot.text.i18n import phrase
 from bot.tools.context import RunContext
+from bot.tools.identity.network_guesses import NetworkGuesses
 from bot.tools.outcomes import Declined, Failed, NeedsCode, Stopped
 from bot.tools.run import Challenge, Run
 
@@ -38,9 +39,11 @@ def check(context: RunContext, run: Run) -> None:
     right, given = (context.vault.unseal(one).encode() for one in (challenge.code, typed))
     if hmac.compare_digest(right, given):
         del context.identity.failed_attempts[-1:]  # the one that sending it cost
+        NetworkGuesses(context).give_back([], strike=True)
         return
     challenge.tries_left -= 1
     context.identity.record_failed_attempt()
+    NetworkGuesses(context).strike()
     if context.identity.is_locked:
         raise Stopped(Declined(challenge.tool, "locked"))
     if not challenge.tries_left:

@@ -10,19 +10,12 @@ from bot.tools.template_context import unsealed
 MAX_ACCOUNTS = 3
 
 
-def allows(context: RunContext, run: Run, step: ResolvedTool) -> bool:
-    """Asked before the look-up, so that a refusal does not tell whether the account exists."""
-    return len(context.identity.typed_accounts) < MAX_ACCOUNTS or not _new_account(
-        context, run, step
-    )
+def is_full(context: RunContext) -> bool:
+    return len(context.identity.typed_accounts) >= MAX_ACCOUNTS
 
 
-def record(context: RunContext, run: Run, step: ResolvedTool) -> None:
-    """`step` has found an account."""
-    if account := _new_account(context, run, step):
-        context.identity.typed_accounts.append(
-            TypedAccount(context.vault.seal(account), clock.now())
-        )
+def add(context: RunContext, account: str) -> None:
+    context.identity.typed_accounts.append(TypedAccount(context.vault.seal(account), clock.now()))
 
 
 def spelling(value: object) -> str:
@@ -30,7 +23,7 @@ def spelling(value: object) -> str:
     return "".join(filter(str.isalnum, str(value))).casefold().lstrip("0")
 
 
-def _new_account(context: RunContext, run: Run, step: ResolvedTool) -> str | None:
+def new_account(context: RunContext, run: Run, step: ResolvedTool) -> str | None:
     """What the customer typed for a look-up, unless they have reached that account today."""
     is_lookup = step.tool.grants != "none" and step.level == "none"
     if not is_lookup or context.vouches or context.writes_approved or context.person:

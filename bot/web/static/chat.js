@@ -36,7 +36,7 @@ const WORDS = {
   },
 };
 const [BUSY_MS, IDLE_MS, HIDDEN_MS] = [120, 1500, 10000];
-const [TEXT_TIMEOUT_MS, FILE_TIMEOUT_MS] = [20000, 300000];
+const [TEXT_TIMEOUT_MS, FILE_TIMEOUT_MS] = [35000, 300000];
 
 export const inLanguage = (words) => words[document.documentElement.lang.slice(0, 2)] ?? words.en;
 
@@ -101,7 +101,7 @@ export class Chat {
     const head = element("header", "chat-head", this.avatar, element("div", "", this.title, this.presence));
     root.classList.add("chat");
     root.replaceChildren(head, this.thread, element("footer", "chat-foot", this.notice, form));
-    document.addEventListener("visibilitychange", () => document.hidden || this.refresh());
+    document.addEventListener("visibilitychange", () => (document.hidden ? this.rest() : this.refresh()));
   }
 
   name(title) {
@@ -177,15 +177,20 @@ export class Chat {
     return fetch(url, { signal: AbortSignal.timeout(TEXT_TIMEOUT_MS), ...request, headers });
   }
 
-  // Returns what went wrong, if anything did.
-  async refresh(request) {
+  // Returns what went wrong, if anything did. Given the last view's `stamp`, the server waits for news.
+  async refresh(request, stamp) {
     const { url, after } = this;
     if (!url) return "unsent";
-    const turn = ++this.asked;
-    const view = await this.fetch({ after }, request).then((answer) => answer.json()).catch(() => ({}));
+    this.rest();
+    const [turn, began, reading] = [++this.asked, Date.now(), (this.reading = new AbortController())];
+    const asking = this.fetch({ after, ...(stamp && { wait: stamp }) }, request ?? { signal: reading.signal });
+    const limit = setTimeout(() => reading.abort(), TEXT_TIMEOUT_MS);
+    const view = await asking.then((answer) => answer.json()).catch(() => ({}));
+    clearTimeout(limit);
     const error = view.messages ? null : view.error ?? "unsent";
-    if (url !== this.url) return error;
-    let wait = document.hidden || this.isHidden ? HIDDEN_MS : IDLE_MS;
+    if (url !== this.url || (error && !request && reading !== this.reading)) return error;
+    let wait = this.isHidden ? HIDDEN_MS : IDLE_MS;
+    if (view.stamp && !view.busy) wait = view.stamp === stamp ? wait - (Date.now() - began) : 0;
     if (error) this.presence.textContent = view.error ? this.words.online : this.words.offline;
     else if (turn < this.answered) wait = BUSY_MS;
     else if (after && view.who !== this.who) [wait, this.after] = [0, 0];
@@ -193,8 +198,14 @@ export class Chat {
     // It looks often while a reply is near, and less and less if that takes long.
     this.pause = view.busy ? (request || !this.pause ? BUSY_MS : Math.min(this.pause * 1.2, wait)) : 0;
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.refresh(), Math.min(this.pause || wait, wait));
+    if (!document.hidden) this.timer = setTimeout(() => this.refresh(null, view.stamp), Math.min(this.pause || wait, wait));
     return error;
+  }
+
+  rest() {
+    clearTimeout(this.timer);
+    this.reading?.abort();
+    this.reading = null;
   }
 
   show(view, turn) {

@@ -1,4 +1,4 @@
-"""How much a visitor, and an IP address, may ask of the site chat."""
+"""How much a visitor, and their network, may ask of the site chat."""
 
 from ipaddress import ip_network
 
@@ -6,10 +6,13 @@ from flask import request
 
 from bot import clock
 from bot.channels.web.channel import WebChannel
+from bot.conversation.visitor_allowance import DAY_SECONDS, PROXY, report_proxy
 from bot.services import Services
-from bot.store.accounts import users
+from bot.store.accounts import attempts, users
+from bot.store.db.database import Connection
 from bot.store.ops import incidents
 from bot.store.redis.rate_limit import Rates
+from bot.tools.identity import networks
 from bot.web.chat_api import refuse
 from bot.web.proxies import client_address
 from bot.web.widget.visitors import Visitor
@@ -18,51 +21,56 @@ from bot.web.widget.visitors import Visitor
 REQUESTS_PER_ADDRESS = 3000  # in a minute
 VISITORS_AT_FULL_RATE = 10
 FILES_PER_VISITOR, FILES_PER_ADDRESS = 10, 50  # in a day
-DAY_SECONDS = 24 * 3600
-
-NAME_THE_PROXY = "name it in TALCUAL_TRUSTED_PROXIES"
 
 
 class Limits:
-    """Each method counts the current request, and refuses it if it is one too many."""
+    """Each public method but `networks` counts the current request, or refuses it."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
         self._rates = Rates(services.wakeup.redis if services.settings.redis_url else None)
 
+    def networks(self) -> str:
+        return networks.around(self._address())
+
     def request(self) -> None:
-        self._by_minute(f"widget:{self._address()}", REQUESTS_PER_ADDRESS)
+        self._by_minute(self._shared("widget", REQUESTS_PER_ADDRESS))
 
     def message(self, channel: WebChannel, visitor: Visitor) -> None:
         most = channel.settings.messages_per_visitor
-        self._by_minute(f"{channel.name}:{visitor.address}", most)
-        if not visitor.user:
-            self._by_minute(f"{channel.name}:{self._address()}", most * VISITORS_AT_FULL_RATE)
+        shared = {} if visitor.user else self._shared(channel.name, most * VISITORS_AT_FULL_RATE)
+        self._by_minute({f"{channel.name}:{visitor.address}": most} | shared)
 
     def new_chat(self, channel: WebChannel) -> None:
-        """Each chat brings its own tries at accounts and its own model calls, so there are few."""
-        most, address = channel.settings.chats_per_address, self._address()
-        count = self._today(f"chats\n{channel.name}\n{address}")
-        if count == most + 1 and address and ip_network(address).is_private:
-            why = f"visitors from {address} are refused: if it is your proxy, {NAME_THE_PROXY}"
-            reference = f"{channel.name}:chats_per_address"
-            self._services.database.write(incidents.report, "channel_alarm", reference, why=why)
-        if count > most:
+        limits = self._shared(f"chats\n{channel.name}", channel.settings.chats_per_address)
+        address, is_forwarded = self._address(), "X-Forwarded-For" in request.headers
+        is_peer = address == client_address(request, [])
+
+        def take(db: Connection) -> bool:
+            has_room = attempts.take(db, limits, DAY_SECONDS)
+            if not is_peer:
+                incidents.settle(db, "channel_alarm", f"{channel.name}:{PROXY}")
+            elif (is_forwarded or not has_room) and address and ip_network(address).is_private:
+                report_proxy(db, channel.name, address)
+            return has_room
+
+        if not self._services.database.write(take):
             refuse(429, "too_many_chats")
 
     def file(self, visitor: Visitor) -> None:
-        if self._today(f"files\n{visitor.address}") > FILES_PER_VISITOR or (
-            not visitor.user and self._today(f"files\n{self._address()}") > FILES_PER_ADDRESS
-        ):
+        shared = {} if visitor.user else self._shared("files", FILES_PER_ADDRESS)
+        limits = {f"files\n{visitor.address}": FILES_PER_VISITOR} | shared
+        if not self._services.database.write(attempts.take, limits, DAY_SECONDS):
             refuse(429, "too_many_files")
 
-    def _by_minute(self, who: str, most: int) -> None:
-        # As a digest, since Redis holds no customer data.
-        if self._rates.count(users.digest(who), int(clock.now()) // 60) > most:
-            refuse(429, "too_fast")
+    def _by_minute(self, limits: dict[str, int]) -> None:
+        for who, most in limits.items():
+            # As a digest, since Redis holds no customer data.
+            if self._rates.count(users.digest(who), int(clock.now()) // 60) > most:
+                refuse(429, "too_fast")
 
-    def _today(self, who: str) -> int:
-        return self._services.database.write(users.count_attempt, who, DAY_SECONDS)
+    def _shared(self, what: str, most: int) -> dict[str, int]:
+        return networks.limits(self.networks(), what, most)
 
     def _address(self) -> str:
         return client_address(request, self._services.settings.trusted_proxies)

@@ -1,7 +1,9 @@
 """`/widget/<channel>.js` adds a frame to a site, which talks to `/widget/<channel>/chat`."""
 
 import functools
+import time
 from pathlib import Path
+from typing import Any
 
 from flask import Blueprint, Response, render_template, request
 
@@ -10,28 +12,34 @@ from bot.channels.web.channel import WebChannel
 from bot.definition.runtime.texts import Texts
 from bot.inbound.web_chat import Chat
 from bot.services import Services
+from bot.store.accounts.users import digest
 from bot.store.db.database import Connection
+from bot.store.messaging import conversations
 from bot.tools.identity import portal
 from bot.web.chat_api import (
     MAX_MESSAGE_BYTES,
     MAX_UPLOAD_BYTES,
+    as_json,
+    asked_after,
+    asked_file,
     posted,
     refuse,
-    show_chat,
     uploaded,
 )
 from bot.web.headers import policy, protect
 from bot.web.widget.limits import Limits
+from bot.web.widget.news import News
 from bot.web.widget.visitors import Visitor, visitor_of
 
 SCRIPT_SECONDS = 300
+HOLD_SECONDS = 25  # less than proxies wait for an answer
 
 
 def blueprint(services: Services) -> Blueprint:
     # No channel's name starts with an underscore.
     routes = Blueprint("widget", __name__, "static", "/_static", "templates", "/widget")
     routes.after_request(protect)
-    limits = Limits(services)
+    limits, news = Limits(services), News(services.database)
 
     def channel_named(name: str) -> WebChannel:
         channel = services.channels().get(name)
@@ -82,13 +90,23 @@ def blueprint(services: Services) -> Blueprint:
         )
         if request.method == "POST":
             receive(channel, visitor, talk)
-        return show_chat(
-            talk,
-            traced=False,
-            who=visitor.address,
-            token_seconds=user and int(user.expires - clock.now()),
-            token_error=visitor.token_error,
-        )
+        if file := asked_file(talk):
+            return file
+        view = next_view(name, visitor, talk) if "wait" in request.args else _view(visitor, talk)
+        seconds = user and int(user.expires - clock.now())
+        return as_json(view | {"token_seconds": seconds, "token_error": visitor.token_error})
+
+    def next_view(channel: str, visitor: Visitor, talk: Chat) -> dict[str, Any]:
+        """Waits a while for the view to differ from the one whose stamp is in `?wait=`."""
+        allowed = visitor.user.expires - clock.now() if visitor.user else HOLD_SECONDS
+        ends = time.monotonic() + min(allowed, HOLD_SECONDS)
+        with news.of(channel, visitor.address, limits.networks().split()[-1]) as change:
+            while True:
+                view = _view(visitor, talk)
+                is_news = view["busy"] or view["stamp"] != request.args["wait"]
+                if is_news or not change or not change.wait(ends - time.monotonic()):
+                    return view
+                change.clear()
 
     def receive(channel: WebChannel, visitor: Visitor, talk: Chat) -> None:
         limits.message(channel, visitor)
@@ -104,17 +122,27 @@ def blueprint(services: Services) -> Blueprint:
             talk.say(said.text, said.button, said.id)
 
     def enter(channel: WebChannel, visitor: Visitor, talk: Chat) -> None:
-        if user := visitor.user:
-
-            def sign_in(db: Connection) -> None:
-                portal.sign_in(db, talk.opened(db), user.level, user.fields)
-
-            services.database.write(sign_in)
-        elif not services.database.read(talk.find):
+        user, networks = visitor.user, limits.networks()
+        known = None if user else services.database.read(talk.find)
+        if not user and not known:
             limits.new_chat(channel)
-            talk.open()
+
+        def record(db: Connection) -> None:
+            conversation = talk.opened(db)
+            if conversation.networks != networks:
+                conversations.change(db, conversation.id, networks=networks)
+            if user:
+                portal.sign_in(db, conversation, user.level, user.fields)
+
+        if not known or known.networks != networks:
+            services.database.write(record)
 
     return routes
+
+
+def _view(visitor: Visitor, talk: Chat) -> dict[str, Any]:
+    view = talk.view(asked_after(), traced=False) | {"who": visitor.address}
+    return view | {"stamp": digest(jsontext.dumps(view))[:16]}
 
 
 @functools.cache

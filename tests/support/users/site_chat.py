@@ -37,12 +37,13 @@ def token(secret=SECRET, seconds=600, **claims):
 class Visitor:
     """What the widget sends to a `Deployment`."""
 
-    def __init__(self, talcual, token="", address="192.0.2.1"):
+    def __init__(self, talcual, token="", address="192.0.2.1", forwarded_for=None):
         self.talcual, self.token, self.address = talcual, token, address
         self.key = secrets.token_hex(16)
+        self.headers = {"X-Forwarded-For": forwarded_for} if forwarded_for else {}
 
     def request(self, method="GET", **options):
-        headers = {"X-Visitor-Key": self.key, "X-Portal-Token": self.token}
+        headers = {"X-Visitor-Key": self.key, "X-Portal-Token": self.token} | self.headers
         origin = {"REMOTE_ADDR": self.address}
         return self.talcual.http.open(
             "/widget/sitio/chat", method=method, headers=headers, environ_base=origin, **options

@@ -4,10 +4,16 @@ import re
 import pytest
 
 from bot.definition.models.channels import WebSettings
+from bot.ops import alarms
 from bot.store.messaging import messages
 from tests.support.users.site_chat import Visitor, site, token
 
 on_sqlite = pytest.mark.parametrize("database_url", [None])
+
+
+def has_alarm(talcual):
+    alarms.watch(talcual.services)
+    return bool(talcual.rows("incidents", kind="channel_alarm", settled_at=None))
 
 
 def upload(visitor, data=b"hola", name="a.txt", message_id="1"):
@@ -103,12 +109,37 @@ def test_strangers_can_spend_only_so_much_on_the_model(deploy, world, clock):
 
     assert heard(Visitor(talcual), 3) == [True, True, False]
     assert heard(Visitor(talcual), 2) == [True, False]
-    assert len(world.prompts) == 3 and talcual.rows("incidents", kind="channel_alarm")
+    assert len(world.prompts) == 3 and has_alarm(talcual)
     assert Visitor(talcual).say("saldo") == ["¿Tu número?"]
     assert heard(Visitor(talcual, token()), 3) == [True, True, False]
     assert talcual.customer().say("cuéntame un chiste") == ["*No* sé chistes."]
-    clock.skip(24 * 3600 + 1)
-    assert heard(Visitor(talcual), 1) == [True]
+    clock.skip(3600)
+    assert has_alarm(talcual)
+    talcual.publish(site("model_calls_per_visitor: 2, anonymous_model_calls: 4"))
+    assert not has_alarm(talcual)
+    assert heard(Visitor(talcual), 2) == [True, False] and has_alarm(talcual)
+    clock.skip(24 * 3600)
+    assert not has_alarm(talcual) and heard(Visitor(talcual), 1) == [True]
+
+
+@on_sqlite
+def test_one_address_cannot_spend_everyones_model_calls(deploy, world):
+    talcual = deploy(site("model_calls_per_visitor: 1"), model=True)
+    for address in ["192.0.2.1"] * 7 + ["192.0.2.2"]:
+        Visitor(talcual, address=address).say("cuéntame un chiste")
+    assert len(world.prompts) == 5 + 1 and not has_alarm(talcual)
+
+
+@on_sqlite
+def test_a_proxy_that_is_not_named_raises_an_alarm_until_it_is(deploy, clock):
+    talcual = deploy(site(), trusted_proxies="10.0.0.2")
+    Visitor(talcual, address="8.8.4.4", forwarded_for="192.0.2.7").say("hola")
+    assert not has_alarm(talcual)
+    Visitor(talcual, address="10.0.0.1", forwarded_for="192.0.2.7").say("hola")
+    clock.skip(3600)
+    assert has_alarm(talcual)
+    Visitor(talcual, address="10.0.0.2", forwarded_for="192.0.2.7").say("hola")
+    assert not has_alarm(talcual)
 
 
 @on_sqlite

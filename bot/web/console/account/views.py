@@ -4,7 +4,7 @@ from flask import abort, current_app, flash, g, redirect, render_template, reque
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from bot.store.accounts import users
+from bot.store.accounts import attempts, users
 from bot.store.db.database import Connection
 from bot.store.ops import audit
 from bot.web.auth import accounts, passwords
@@ -101,8 +101,8 @@ def _check_password(name: str, password: str) -> tuple[str, int] | None:
     def may_try(db: Connection) -> bool:
         seconds = 60 * THROTTLE_MINUTES
         return (
-            users.count_attempt(db, from_here, seconds) <= ATTEMPTS_FROM_ONE_ADDRESS
-            and users.count_attempt(db, at_name, seconds) <= ATTEMPTS_AT_ONE_NAME
+            attempts.count(db, from_here, seconds) <= ATTEMPTS_FROM_ONE_ADDRESS
+            and attempts.count(db, at_name, seconds) <= ATTEMPTS_AT_ONE_NAME
         )
 
     if not services.database.write(may_try):
@@ -112,7 +112,7 @@ def _check_password(name: str, password: str) -> tuple[str, int] | None:
     # Whoever changed the password while this one was being checked wins.
     if services.database.read(users.get, name) != person:
         return t("wrong_password"), 401
-    services.database.write(users.forget_attempts, from_here, at_name)
+    services.database.write(attempts.forget, from_here, at_name)
     return None
 
 
