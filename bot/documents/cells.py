@@ -1,6 +1,5 @@
 """A table's cells as numbers, dates or booleans. A column is read one way, or not at all."""
 
-import contextlib
 import functools
 import re
 from collections import Counter
@@ -23,6 +22,7 @@ EXAMPLES = {"number": "1250.50", "date": "2027-01-31", "boolean": "true"}
 _TOTAL = re.compile(r"(gran |grand |sub ?)?(total(es|s)?|totais|suma|soma|sum)( general| geral)?:?")
 _UNIT = re.compile(r"^[A-Z]{0,2}[$€£]|(?<=^[-−])[A-Z]{0,2}[$€£]|^S/|(?<=^[-−])S/|[€%]$")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}")  # a spreadsheet's phone or reference
+_BARE = re.compile(r"-?[0-9][0-9.,]{0,40}")
 _MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
 
 
@@ -112,8 +112,10 @@ class Column:
     def _read_every_way(self, text: str) -> dict[Reader, Any]:
         readings = {}
         for reader in self._readers:
-            with contextlib.suppress(ValueError, KeyError, OverflowError):
+            try:
                 readings[reader] = reader(text)
+            except (ValueError, KeyError, OverflowError):
+                continue
         return readings
 
     def _has_odd_unit(self, text: str) -> bool:
@@ -164,10 +166,13 @@ def _readers(kind: str, locale: Locale, day_first: bool | None) -> list[Reader]:
 
 
 def _number(text: str, decimal_mark: str) -> Decimal:
+    return _numbers(text)[decimal_mark]
+
+
+@functools.lru_cache(maxsize=1)  # each cell is read once for each mark
+def _numbers(text: str) -> dict[str, Decimal]:
     bare = _UNIT.sub("", "".join(text.split())).replace("−", "-")
-    if not re.fullmatch(r"-?[0-9][0-9.,]{0,40}", bare):
-        raise ValueError
-    return conventions(bare)[decimal_mark]
+    return conventions(bare) if _BARE.fullmatch(bare) else {}
 
 
 def _date(text: str, months: dict[str, int], day_first: bool) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from bot.documents import headers, workbooks
-from bot.documents.rows import Row, RowFile
+from bot.documents.rows import TOP_ROWS, Row, RowFile
 from bot.documents.text import UnreadableFile, check_size, text_of
 from bot.text.i18n import phrase
 
@@ -42,12 +42,13 @@ def copy_rows(data: bytes, path: str, key_names: Collection[str]) -> list[str]:
 def stream_table(data: bytes, key_names: Collection[str] = ()) -> tuple[list[str], Iterator[Row]]:
     """Reads a list of records: its columns at once, and its rows as they are asked for.
 
-    `key_names` are those of a column that tells the list from a workbook's other sheets.
+    `key_names` are those of a column that tells the header, and the list from other sheets.
     Raises `UnreadableFile`, naming the line, rather than put a value under the wrong column.
     """
     check_size(len(data))
     is_workbook = workbooks.is_workbook(data)
-    return headed(workbooks.only_sheet(data, key_names) if is_workbook else csv_rows(data))
+    rows = workbooks.only_sheet(data, key_names) if is_workbook else csv_rows(data)
+    return headed(rows, key_names=key_names)
 
 
 def csv_rows(data: bytes) -> Iterator[Row]:
@@ -57,14 +58,18 @@ def csv_rows(data: bytes) -> Iterator[Row]:
     return _rows(text, hint[1] if hint else max(SEPARATORS, key=lambda one: _regularity(text, one)))
 
 
-def headed(rows: Iterator[Row], merged_header: bool = False) -> tuple[list[str], Iterator[Row]]:
+def headed(
+    rows: Iterator[Row], merged_header: bool = False, key_names: Collection[str] = ()
+) -> tuple[list[str], Iterator[Row]]:
     """Finds the header, and puts each later row's cells under it.
 
     `merged_header` allows a header of two rows, which a list of records to import never has.
     """
     if not (sample := list(itertools.islice(rows, SAMPLE_ROWS))):
         raise UnreadableFile("empty", phrase("is empty"))
-    header, *body = sample[_title_rows(sample) :]
+    titles = _title_rows(sample)
+    keyed = (at for at, row in enumerate(sample[:TOP_ROWS]) if row.has_any(key_names))
+    header, *body = sample[next((at for at in keyed if at >= titles), titles) :]
     if merged_header and len(body) > 1 and headers.continues(header.cells, body[0].cells):
         header = Row(header.line, headers.joined([header.cells, body.pop(0).cells]))
     named = {index: " ".join(name.split()) for index, name in enumerate(header.cells) if name}
@@ -120,7 +125,7 @@ def _title_rows(rows: list[Row]) -> int:
     if 2 * sum(len(row.cells) > 1 for row in rows) < len(rows) - 2:
         return 0
     widest = 0
-    for index, (above, row) in enumerate(itertools.pairwise(rows[:10]), 1):
+    for index, (above, row) in enumerate(itertools.pairwise(rows[:TOP_ROWS]), 1):
         widest = max(widest, _filled(above))
         is_apart = widest == 1 or row.line > above.line + 1
         reaches_further = any(row.cells[_reach(above) :])

@@ -9,16 +9,14 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from bot.documents.rows import Row
+from bot.documents.rows import TOP_ROWS, Row
 from bot.documents.text import UnreadableFile
 from bot.text.i18n import phrase
-from bot.text.normalize import fold
 
 ZIP = b"PK\x03\x04"
 # Office keeps a file that has a password in its old binary container.
 OLE = b"\xd0\xcf\x11\xe0"
 EXCEL_DIGITS = 15  # it turns any further digit of a number to zero
-TOP_ROWS = 10  # among which a header is
 _HIDDEN_ROW = re.compile(rb'<(?:\w{1,9}:)?row [^>]{0,400}?hidden="(?:1|true)"')
 _CODE_FORMAT = re.compile(r"0[0 -]*0")  # such as 000000 or 00-0000
 
@@ -37,11 +35,11 @@ def only_sheet(data: bytes, key_names: Collection[str] = ()) -> Iterator[Row]:
 
     Of several sheets, those with no column called by one of `key_names` are left out.
     """
-    wanted, found, keyed = set(map(fold, key_names)), [], []
+    found, keyed = [], []
     for sheet, rows in _sheets(data):
         top = list(itertools.islice(rows, TOP_ROWS))
         found.append((sheet, itertools.chain(top, rows)))
-        keyed += found[-1:] if any(fold(one) in wanted for row in top for one in row.cells) else []
+        keyed += found[-1:] if any(row.has_any(key_names) for row in top) else []
     if not (found := keyed or found):
         return iter(())
     if len(found) > 1:

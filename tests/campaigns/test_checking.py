@@ -90,11 +90,12 @@ def test_an_hour_in_a_workbook_is_an_hour(deploy):
     assert "outside" in sender.column("why")[1]
 
 
-def test_of_several_sheets_the_one_with_phones_is_read(talcual):
+def test_of_several_sheets_the_one_with_phones_is_read_from_its_header(talcual):
     def add_notes(sheet):
         sheet.parent.create_sheet("Notas", 0).append(["Enviar el lunes", "Ana"])
 
-    data = workbook([["Teléfono", *HEADER[1:]], ["5512345678", "C1", 5]], add_notes)
+    groups = ["Cliente", None, "Deuda"]
+    data = workbook([groups, ["Teléfono", *HEADER[1:]], ["5512345678", "C1", 5]], add_notes)
     assert values(Sender(talcual, data)) == [("525512345678", "C1", 5)]
 
 
