@@ -215,12 +215,13 @@ def test_a_conflict_may_be_its_own_first_try_still_running(deploy, world, clock,
 
 
 def test_one_pending_write_is_in_the_headline_and_a_minute_of_it_is_an_alarm(talcual, world, clock):
-    left_pending(talcual)
+    ana = left_pending(talcual)
     assert Trouble("pending", "referencia", "HTTP 503", 1) in status_of(talcual.services).troubles
     minutes(talcual, clock)
     alarms.watch(talcual.services)
     page = logged_in(talcual, "ops").get("/ops/", headers={"Accept-Language": "en"}).text
     assert "Pending writes of referencia: 1 (HTTP 503)." in page and "for over a minute" in page
+    assert ana.phone in page and "Their write is pending" in page
     recover(world)
     minutes(talcual, clock)
     alarms.watch(talcual.services)

@@ -10,7 +10,7 @@ from bot.store.db.tables import conversations, writes
 from bot.store.ops import webhook_calls
 
 UNDER_WAY = ("started", "pending")
-IS_PENDING = text("status = 'pending'")  # written out, for its partial index to be used
+IS_PENDING = text("writes.status = 'pending'")  # written out, for its partial index to be used
 c, w = conversations.c, writes.c
 _START = Prepared(
     insert(writes).values(

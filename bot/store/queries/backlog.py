@@ -48,14 +48,21 @@ def queues(db: Connection) -> dict[str, Queue]:
 
 
 def longest_waiting(db: Connection, count: int) -> list[Any]:
-    """Conversations, each with the first of its messages that is due."""
+    """Conversations, each with the first of its messages that is due, or its pending write."""
     first = func.min(m.id).label("id")
     heads = _work(first).group_by(m.conversation_id).order_by(first).limit(count).subquery()
     shown = (c.id, c.name, c.phone, c.address, c.channel, c.lease, c.lease_until, c.claims)
     kind = c.kind.label("conversation_kind")
-    query = select(*shown, kind, _QUEUE.label("queue"), _SINCE.label("since"), m.status, m.error)
+    query = select(*shown, kind, _SINCE.label("since"), m.status, m.error)
     joined = heads.join(messages, m.id == heads.c.id).join(conversations, c.id == m.conversation_id)
-    return list(db.execute(query.select_from(joined).order_by(m.id)))
+    w = writes.c
+    pending = select(*shown, kind, w.created_at.label("since"), w.status, w.why.label("error"))
+    pending = pending.join_from(writes, conversations).where(IS_PENDING).order_by(w.created_at)
+    rows = [*db.execute(query.select_from(joined)), *db.execute(pending.limit(count))]
+    oldest: dict[int, Any] = {}
+    for row in sorted(rows, key=lambda row: row.since):
+        oldest.setdefault(row.id, row)
+    return list(oldest.values())[:count]
 
 
 def waiting_since(db: Connection) -> list[Any]:
