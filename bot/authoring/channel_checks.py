@@ -120,7 +120,10 @@ def _whatsapp(channel: Channel[Any], webhook: str) -> Iterator[Finding]:
         # A gateway that takes any proof has proved nothing.
         is_proved = is_readable or not graph(settings.phone_number_id, appsecret_proof="0" * 64)[0]
         yield _app_secret(is_proved or None)
-        yield _app_subscription(is_readable, subscriptions, webhook)
+        routes = graph(settings.phone_number_id, fields="webhook_configuration", **signed)[1]
+        yield _app_subscription(
+            subscriptions, mapping(routes.get("webhook_configuration")), webhook
+        )
     yield _account_subscription(functools.partial(graph, **signed), settings, app)
 
 
@@ -165,16 +168,19 @@ def _account_subscription(
     return Finding("webhook", "wrong", advice)
 
 
-def _app_subscription(is_fine: bool, answer: Json, webhook: str) -> Finding:
-    if not is_fine or "data" not in answer:
-        return _not_asked()
+def _app_subscription(answer: Json, routes: Json, webhook: str) -> Finding:
+    """The number's own address overrides the account's, and that one the app's."""
+    override = routes.get("phone_number") or routes.get("whatsapp_business_account")
+    if "data" not in answer:
+        address = override or routes.get("application")
+        return _delivery(address, webhook) if address else _not_asked()
     found = map(mapping, listed(answer["data"]))
     ours = next((one for one in found if one.get("object") == "whatsapp_business_account"), {})
     names = [mapping(one).get("name", one) for one in listed(ours.get("fields"))]
     if ours and ("messages" not in names or ours.get("active") is False):
         advice = phrase("In the app's webhook settings, subscribe to the field `messages`.")
         return Finding("webhook", "wrong", advice)
-    return _delivery(ours.get("callback_url"), webhook)
+    return _delivery(ours and (override or ours.get("callback_url")), webhook)
 
 
 def _twilio(channel: Channel[Any], webhook: str) -> Iterator[Finding]:

@@ -68,6 +68,19 @@ def test_the_subscription_is_checked(check, world):
         assert "no está lista" in (text := check().text) and words in text
 
 
+@pytest.mark.parametrize("level", ["phone_number", "whatsapp_business_account"])
+def test_an_address_that_overrides_the_apps_is_the_one_checked(check, world, level):
+    def check_with(own, apps):
+        subscribe(world, url=apps)
+        routes = {"application": apps, level: own}
+        world.route(rf"{GRAPH}/\d+", {"id": "1", "webhook_configuration": routes})
+        return check({"entry.business_account_id": "9"}).text
+
+    assert "La conexión funciona" in check_with(HOOK, "https://old.example")
+    assert "no está lista" in (text := check_with("https://old.example", HOOK))
+    assert "https://old.example" in text
+
+
 def test_telegram_and_twilio_are_checked_before_they_are_saved(editor, world):
     def check(kind, **fields):
         typed = {f"entry.{key}": text for key, text in fields.items()}
