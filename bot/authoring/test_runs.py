@@ -4,12 +4,14 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
+from bot.channels import media
 from bot.inbound.web_chat import Chat
 from bot.runs import customer_lookup, tool_runs
 from bot.runs.tool_runs import ToolRun
 from bot.services import Services
 from bot.store.db.database import Connection
 from bot.store.messaging import conversations, messages
+from bot.store.messaging.files import File
 from bot.store.messaging.messages import Message
 from bot.store.ops import audit
 from bot.tools.outcomes import Done, Failed, NeedsApproval, Unknown
@@ -27,27 +29,31 @@ def start(
     person: str,
     writes_approved: bool = False,
 ) -> Message:
-    """Queues a test run in a conversation of its own. Raises `InvalidValues`."""
-    release, lookup, values = (
-        services.catalog.version(version),
-        customer_lookup.Lookup(),
-        dict(values),
-    )
-    step = release.steps[tool]
+    """Queues a test run in a conversation of its own, which keeps each `File` among the values.
+
+    Raises `InvalidValues`, and then stores nothing.
+    """
+    release, vault = services.catalog.version(version), services.vault
+    step, chat = release.steps[tool], Chat(services, bot, uuid.uuid4().hex, phone, kind="test")
     ways = customer_lookup.lookup_tools(release.steps, release.definition.bots[bot].verify_with)
-    for way in ways if customer_lookup.wants_customer(step) else ():
-        given = {name: values.pop(name, "") for name in way.parameters.keys() - step.parameters}
-        if any(given.values()) and not lookup.run:
-            lookup = customer_lookup.Lookup(
-                tool_runs.new_run(services.vault, way, given), [way.name]
-            )
-    run = tool_runs.new_run(services.vault, step, values)
-    conversation = Chat(services, bot, uuid.uuid4().hex, phone, kind="test").open(version)
-    tool_run = ToolRun(
-        version, run, "test", writes_approved=writes_approved, vouches=True, lookup=lookup
-    )
-    run_id = services.database.write(tool_runs.enqueue, conversation, tool_run, person)
-    return services.database.read(messages.one, run_id)
+
+    def enqueue(db: Connection) -> Message:
+        conversation, lookup = chat.opened(db, version), customer_lookup.Lookup()
+        own = {
+            name: media.attach(db, conversation.id, one) if isinstance(one, File) else one
+            for name, one in values.items()
+        }
+        for way in ways if customer_lookup.wants_customer(step) else ():
+            given = {name: own.pop(name, "") for name in way.parameters.keys() - step.parameters}
+            if any(given.values()) and not lookup.run:
+                lookup = customer_lookup.Lookup(tool_runs.new_run(vault, way, given), [way.name])
+        run = tool_runs.new_run(vault, step, own)
+        tool_run = ToolRun(
+            version, run, "test", writes_approved=writes_approved, vouches=True, lookup=lookup
+        )
+        return messages.one(db, tool_runs.enqueue(db, conversation, tool_run, person))
+
+    return services.database.write(enqueue)
 
 
 def find(db: Connection, run_id: int) -> Message | None:

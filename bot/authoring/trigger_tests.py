@@ -35,8 +35,7 @@ def read(services: Services, release: Release, trigger: Trigger, event: Event) -
     if trigger.id:
         reading.id = events.text_of_field("id", trigger.id, scope)
     if trigger.phone:
-        plan = starting.plan_of(services, release, trigger)
-        reading.phone = starting.phone_for(plan, trigger, scope)
+        reading.phone = starting.phone_for(release, trigger, scope)
     starting.run_for(services, release, trigger, scope)
     return reading
 

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from pathlib import Path
 
 import click
 import msgspec
@@ -11,13 +12,25 @@ from bot.authoring import test_runs
 from bot.cli.chat import POLL_SECONDS, bot_option, choose_bot, phone_option, printable
 from bot.cli.database import opened
 from bot.definition.models.errors import suggestion
+from bot.definition.models.tools import Parameter
 from bot.definition.runtime.coercion import InvalidValues
 from bot.processor import process_now
 from bot.runs import tool_runs
 from bot.services import Services
 from bot.store.messaging import messages
+from bot.store.messaging.files import MAX_FILE_BYTES, File
 from bot.tools import outcomes
 from bot.tools.run import StepTrace
+
+
+def _value(text: str, parameter: Parameter | None) -> str | File:
+    """A `file` parameter's value is a path."""
+    if not parameter or parameter.type != "file" or not text:
+        return text
+    path = Path(text).expanduser()
+    if not path.is_file() or not 0 < path.stat().st_size <= MAX_FILE_BYTES:
+        raise click.ClickException(f"{text} must be a file of up to {MAX_FILE_BYTES // 10**6} MB.")
+    return File(path.name, "", path.read_bytes())
 
 
 @click.group()
@@ -52,7 +65,9 @@ def run(
                 f"There is no tool {name}. {suggestion(name, release.steps)}"
             )
         try:
-            given = dict(pair.split("=", 1) for pair in values)
+            parameters = release.steps[name].parameters
+            pairs = (pair.split("=", 1) for pair in values)
+            given = {key: _value(text, parameters.get(key)) for key, text in pairs}
             message = test_runs.start(
                 services, release.version, bot, name, given, phone, "terminal", writes_approved=yes
             )

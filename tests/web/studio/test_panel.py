@@ -1,3 +1,5 @@
+import io
+
 from bot.store.maintenance import retention
 from tests.support.businesses import sample
 from tests.support.stand_ins.fake_services import Answer
@@ -57,6 +59,33 @@ def test_the_customer_may_be_found_by_a_value_instead(deploy, world):
     run = finished(editor, page.ask("test", {"phone": "", "value.numero": "004417"})["url"])
     assert run["bubbles"] == ["Contrato de C1."]
     assert [step["root"] for step in run["steps"]] == ["customer", "result"]
+
+
+def test_a_file_and_a_place_can_be_given(deploy, world):
+    talcual = deploy(
+        """
+        tools:
+          reportar:
+            integration: api
+            effect: read
+            parameters:
+              foto: {type: file, accept: pdf, required: true}
+              lugar: {type: location}
+              piso: {type: integer}
+            request: {method: POST, url: /reports, body: {pdf: "{{foto | base64}}", at: "{{lugar.latitude}}"}}
+        """
+    )
+    editor = Editor(talcual)
+
+    def start(data, **more):
+        given = {"value.foto": (io.BytesIO(data), "a.pdf"), "value.lugar": "19.43, -99.13"}
+        return editor.open("/tools/reportar").ask("test", PHONE | given | more)
+
+    assert "PDF" in start(b"hola")["issues"]["value.foto"][0]
+    assert "value.piso" in start(b"%PDF-1", **{"value.piso": "x"})["issues"]
+    assert not talcual.rows("files") and not talcual.rows("conversations")
+    finished(editor, start(b"%PDF-1")["url"])
+    assert world.hits("/reports")[0].body == b'{"pdf":"JVBERi0x","at":19.43}'
 
 
 def test_wrong_values_are_named_and_nothing_runs(editor):

@@ -67,6 +67,38 @@ def test_each_fixed_value_has_a_switch(editor):
     assert url == f"https://a.example/uno?zz={KEY}&sede=norte&pin={{{{GET_UNO_PIN}}}}"
 
 
+def test_a_key_typed_into_a_form_is_a_secret_unless_its_switch_is_off(editor, world):
+    page, plan = editor.open("/tools/saldo"), "pL7x9Qw2Zr5tB8nM"
+    typed = {"entry.request.url": f"/customers/1/balance?clave={KEY}&plan={plan}"}
+    typed["entry.request.headers"] = f"AppKey: {KEY}\nX-Api-Key: {KEY[::-1]}"
+    assert [one["on"] for one in page.ask("insight", typed)["keys"]] == [True] * 3
+    typed[f"is_secret.{plan}"] = "off"
+    assert KEY not in str(run_of(editor, page, typed))
+    assert [page.save(typed).status for _ in range(2)] == [200, 200]
+    sent = world.hits("/balance")[-1]
+    assert (sent.query["clave"], sent.query["plan"], sent.headers["AppKey"]) == (KEY, plan, KEY)
+    editor.open("/integrations/api").save({"entry.headers": f"AccessKey: {KEY}"})
+    assert [*secrets_of(editor).values()].count(KEY) == 1 and KEY not in editor.talcual.dump()
+
+    page = editor.open("/tools/saldo").save({"entry.title": "Otro"})
+    assert plan in page.input("entry.request.url")
+    assert plan not in page.save({f"is_secret.{plan}": "on"}).input("entry.request.url")
+
+
+def test_a_site_chat_warns_of_tools_that_need_a_phone(deploy):
+    way = "{grants: identified, parameters: {n: {}}, request: {url: 'https://a.example'}}"
+    editor = Editor(deploy(f"tools: {{por_numero: {way}}}"))
+
+    def warned():
+        alerts = editor.open("/versions").soup.select(".alert-warning")
+        return {one.a.text for one in alerts if "visitantes de sitio" in one.text}
+
+    editor.open("/channels/_new?type=web").save({"name": "sitio", "entry.sites": "a.com"})
+    assert "saldo" in warned()
+    editor.open("/bots/soporte").save({"entry.verify_with": "por_numero"})
+    assert "saldo" not in warned()
+
+
 def test_ones_own_key_may_take_the_place_of_a_samples(editor):
     imported(editor, f"https://a.example/uno/{KEY}{KEY}", {"own.0": "mine"})
     assert secrets_of(editor)["GET_UNO_PATH"] == "mine"
@@ -207,17 +239,19 @@ def test_examples_on_one_line_are_parted_at_commas(editor):
 
 
 def test_an_empty_server_opens_on_a_checklist(world, tmp_path, database_url, monkeypatch):
-    monkeypatch.setattr(recipes, "FOLDER", folder := Path(tmp_path, "recipes"))
-    (folder / "tienda").mkdir(parents=True)
-    (folder / "tienda" / "bot.yaml").write_text(
-        "# Pedidos\nbots: {b: {tools: [hola]}}\ntools: {hola: {reply: Hola, direct: true}}"
-    )
+    names, folder = [*recipes.available()], Path(tmp_path, "recipes")
+    monkeypatch.setattr(recipes, "FOLDER", folder)
+    for name in names:
+        (folder / name).mkdir(parents=True)
+        (folder / name / "bot.yaml").write_text(
+            "bots: {b: {tools: [hola]}}\ntools: {hola: {reply: Hola, direct: true}}"
+        )
     with contextlib.closing(Deployment(world, tmp_path, database_url)) as talcual:
         editor = Editor(talcual)
         assert editor.client.get("/").location == "/studio/"
         page = editor.open("/")
-        assert "0 de 5" in page.text and "Pedidos" in page.text
-        assert "1 de 5" in page.press("Usar la receta tienda").text
+        assert "0 de 5" in page.text and "Una tienda" in page.text
+        assert "1 de 5" in page.press("Usar la receta shop").text
         run_of(editor, editor.open("/tools/hola"))
         editor.open("/channels/_new?type=telegram").save({"name": "t", "entry.bot_token": "1:a"})
         editor.publish()

@@ -8,11 +8,11 @@ from bot.inbound.web_chat import Chat
 from bot.inbox.actions import AGENT_ROLES
 from bot.store.content import versions
 from bot.store.db.database import Connection
-from bot.store.messaging.files import MAX_FILE_BYTES, File
 from bot.store.ops import audit
 from bot.web.chat_api import answer_chat
 from bot.web.console.base import ROLES, allow, answer, number_in, phone_in, services, t
 from bot.web.console.chat import section
+from bot.web.console.inbox.files import uploaded
 
 MAX_VERSION = 2**31 - 1
 
@@ -44,10 +44,7 @@ def talk(bot: str, talk: str) -> Response:
         action = "chat.vouch" if phone else "chat.open"
         audit.record(db, person, action, bot, version=version, conversation_id=conversation_id)
 
-    if upload := request.files.get("file"):
-        file = File(upload.filename or "", upload.mimetype, upload.read())
-        if not 0 < len(file.data) <= MAX_FILE_BYTES:
-            abort(400, t("inbox.file_size", megabytes=MAX_FILE_BYTES // 10**6))
+    if file := uploaded("file"):
         chat.open(version, record)
         chat.attach(file)
         return answer({})

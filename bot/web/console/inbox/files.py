@@ -17,7 +17,7 @@ def uploaded(name: str) -> File | None:
         return None
     file = media.described(upload.filename, upload.mimetype, upload.read())
     if not 0 < len(file.data) <= MAX_FILE_BYTES:
-        abort(400, t("file_size", megabytes=MAX_FILE_BYTES // 10**6))
+        abort(400, t("inbox.file_size", megabytes=MAX_FILE_BYTES // 10**6))
     return file
 
 

@@ -51,13 +51,17 @@ def entered(opened: Opened, field: str, parameter: Parameter | None) -> Any:
     if message and (typed(field) or request.files.get(field)):
         abort(400, t("one_source", label=label))
     if parameter.type == "location":
-        if found := _COORDINATES.fullmatch(typed(field)):
-            return {"latitude": found[1], "longitude": found[2]}
-        return (message.content.location or abort(404)) if message else typed(field)
+        return (message.content.location or abort(404)) if message else typed_place(field)
     file = files.file_of(opened, message) if message else files.uploaded(field)
-    if file:
-        _check_file(file, parameter, label)
+    if file and (refusal := file_refusal(file, parameter, label)):
+        abort(400, refusal)
     return file
+
+
+def typed_place(field: str) -> dict[str, str] | str:
+    """Coordinates, or else an address."""
+    found = _COORDINATES.fullmatch(typed(field))
+    return {"latitude": found[1], "longitude": found[2]} if found else typed(field)
 
 
 def kept(agent: AgentActions, value: Any) -> Any:
@@ -66,12 +70,13 @@ def kept(agent: AgentActions, value: Any) -> Any:
     return media.attach(agent.db, agent.conversation_id, value) if is_file else value
 
 
-def _check_file(file: File, parameter: Parameter, label: str) -> None:
+def file_refusal(file: File, parameter: Parameter, label: str) -> str | None:
     kinds, megabytes = parameter.accept or ["document"], parameter.max_mb or MAX_FILE_BYTES // 10**6
     is_of_kind = any(file.data.startswith(SIGNATURES.get(kind, b"")) for kind in kinds)
-    if not is_of_kind or len(file.data) > megabytes * 10**6:
-        wanted = " / ".join(t(f"accept_{kind}") for kind in kinds)
-        abort(400, t("wrong_file", label=label, kinds=wanted, megabytes=megabytes))
+    if is_of_kind and len(file.data) <= megabytes * 10**6:
+        return None
+    wanted = " / ".join(t(f"inbox.accept_{kind}") for kind in kinds)
+    return t("inbox.wrong_file", label=label, kinds=wanted, megabytes=megabytes)
 
 
 def explain(reasons: Mapping[str, Text], parameters: Mapping[str, Parameter]) -> str:

@@ -31,7 +31,7 @@ def use_recipe() -> ResponseReturnValue:
     name = request.form["recipe"]
     recipe = recipes.available().get(name) or abort(404)
     with flashing_refusals():
-        entries, known = recipe.entries(), draft().entries
+        entries, known = recipes.entries_in(recipe), draft().entries
         if taken := [key for key, one in entries.items() if known.get(key, one) != one]:
             flash(t("recipe_clash", names=", ".join(map(".".join, taken[:10]))), "danger")
         else:

@@ -39,15 +39,27 @@ def audited(action: str, subject: str, change: Callable[..., Any], *args: Any) -
     return services.database.write(both)
 
 
-def save(edits: Mapping[Key, Any], seen: Mapping[Key, str] | None = None) -> None:
-    """Saves edits to the draft. Raises `DefinitionError`, or `EditConflict` if `seen` is stale."""
+def save(
+    edits: Mapping[Key, Any],
+    seen: Mapping[Key, str] | None = None,
+    pasted: Mapping[str, str] | None = None,
+) -> None:
+    """Saves edits to the draft, with the `pasted` secrets that they name.
+
+    Raises `DefinitionError`, or `EditConflict` if `seen` is stale.
+    """
     marks = {key: drafts.fingerprint(draft().entries.get(key)) for key in edits}
     if any(marks[key] != mark for key, mark in (seen or {}).items()):
         raise EditConflict
     if issues := in_thread(draft().new_issues, edits):
         raise DefinitionError(issues)
-    subject = ", ".join(".".join(key) for key in edits)
-    audited("draft.edit", subject, drafts.edit, services.vault, edits, marks, g.person.name)
+    vault, author = services.vault, g.person.name
+
+    def store(db: Connection) -> None:
+        drafts.store_found(db, vault, pasted or {}, author)
+        drafts.edit(db, vault, edits, marks, author)
+
+    audited("draft.edit", ", ".join(".".join(key) for key in edits), store)
 
 
 @contextlib.contextmanager

@@ -76,7 +76,7 @@ def edit(part: str, name: str) -> ResponseReturnValue:
             if editing.is_readable():
                 edits = editing.edits()
                 seen = {} if editing.is_new else {editing.was: request.form["seen"]}
-                save({editing.was: None} | edits if seen else edits, seen)
+                save({editing.was: None} | edits if seen else edits, seen, editing.pasted)
                 flash(t("saved"))
                 return redirect(link_to(editing.key))
         except DefinitionError as wrong:

@@ -66,7 +66,9 @@ def version(number: int) -> ResponseReturnValue:
         old = drafts.entries_of(_published(earlier[0].id).document) if earlier else {}
     new = drafts.entries_of(draft_versions.restored(row.document, draft()))
     differences = _differences(old, new, changed_entries(old, new))
-    return render_template("studio/versions/version.html", part="versions", row=row, differences=differences)
+    return render_template(
+        "studio/versions/version.html", part="versions", row=row, differences=differences
+    )
 
 
 @section.get("/versions/<int:number>/export")

@@ -6,6 +6,7 @@ from flask import abort, g, request
 from pydantic import ValidationError
 
 from bot.definition import builtins
+from bot.definition.importing.literals import FixedValue
 from bot.definition.models.errors import Issue
 from bot.definition.runtime.texts import BUILT_IN
 from bot.definition.versions import drafts, links
@@ -14,6 +15,7 @@ from bot.text.i18n import Text, phrase
 from bot.web.console.base import services, t
 from bot.web.console.studio.channels import new_verify_token
 from bot.web.console.studio.common import draft
+from bot.web.console.studio.forms import typed_keys
 from bot.web.console.studio.forms.form import ROOT, Form, Schema, resolved, schema_of
 
 NEW = "_new"  # no entry can be called so
@@ -47,6 +49,7 @@ class Editing:
         self.seen = request.form.get("seen", drafts.fingerprint(self.stored))
         self.elsewhere: list[Issue] = []
         self.name_issues: list[Text] = []
+        self.pasted: dict[str, str] = {}  # the secrets that the last `edits` named
         start = self._start() if self.stored is None else self.stored
         self.uses: str = start.get("uses") or ""
         self.builtin = builtins.find(self.uses, g.language) if part == "tools" else None
@@ -150,9 +153,19 @@ class Editing:
             return False
         return all(clean.get(key) == draft().entries.get(key) for key in edits)
 
+    @property
+    def switches(self) -> dict[FixedValue, bool]:
+        """The values that look like keys, and whether each is to be a secret."""
+        sends = self.part in ("tools", "integrations")
+        return typed_keys.switches(self.value, self.stored, request.form) if sends else {}
+
     def edits(self) -> dict[Key, Any]:
         gone = {self.was: None} if self.stored is not None and self.was != self.key else {}
         edits = {self.key: self.form.value or (None if self.is_whole else {})} | gone
+        if chosen := [one for one, is_on in self.switches.items() if is_on]:
+            kept = services.database.read(services.vault.read_all)
+            edits[self.key], self.pasted = typed_keys.hidden(self.value, self.name, chosen, kept)
+            edits |= {("secrets", name): True for name in self.pasted}
         if self.part == "tools":
             # Only the boxes that were changed count, so as to undo nobody's assignment.
             had, has = set(request.form.getlist("had")), set(request.form.getlist("bots"))

@@ -13,7 +13,7 @@ from bot.definition.models.fields import placeholder
 from bot.definition.models.tools import Tool
 from bot.definition.runtime.coercion import InvalidValues
 from bot.definition.runtime.resolved_tools import ResolvedTool
-from bot.definition.versions import draft_versions
+from bot.definition.versions import draft_versions, drafts
 from bot.runs import tool_runs
 from bot.store.messaging import conversations
 from bot.store.ops import audit
@@ -21,6 +21,8 @@ from bot.tools import outcomes
 from bot.tools.run import StepTrace
 from bot.web.console.base import allow, answer, phone_in, services, t
 from bot.web.console.i18n import translate
+from bot.web.console.inbox.files import uploaded
+from bot.web.console.inbox.values import file_refusal, typed_place
 from bot.web.console.studio import section
 from bot.web.console.studio.common import audited
 from bot.web.console.studio.forms.editing import Editing
@@ -41,11 +43,13 @@ def start_test(name: str) -> ResponseReturnValue:
         phone = phone_in(request.form)
     except ValueError as wrong:
         issues["phone"] = [str(wrong)]
-    values = {k.removeprefix(VALUE): v for k, v in request.form.items() if k.startswith(VALUE)}
     try:
         if not issues:
             person, bot = g.person.name, next(name for kind, name in part if kind == "bots")
+            services.database.write(drafts.store_found, services.vault, editing.pasted, person)
             version = draft_versions.snapshot(services.database, services.vault, part, person)
+            values, issues = _entered(services.catalog.version(version).steps[editing.name])
+        if not issues:
             tool_run = test_runs.start(services, version, bot, editing.name, values, phone, person)
             facts = {"version": version, "run": tool_run.id}
             services.database.write(audit.record, person, "tool.test", editing.name, **facts)
@@ -56,6 +60,22 @@ def start_test(name: str) -> ResponseReturnValue:
     except DefinitionError as wrong:
         issues = {"test": [translate(issue.message) for issue in wrong.issues]}
     return answer({"error": t("mend_first"), "issues": issues}, 400)
+
+
+def _entered(step: ResolvedTool) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """The panel's values by parameter, and what is wrong with its files by field."""
+    values: dict[str, Any] = {
+        key.removeprefix(VALUE): text for key, text in request.form.items() if key.startswith(VALUE)
+    }
+    issues = {}
+    for name, parameter in step.parameters.items():
+        if parameter.type == "location":
+            values[name] = typed_place(VALUE + name)
+        elif parameter.type == "file" and (file := uploaded(VALUE + name)):
+            values[name] = file
+            if refusal := file_refusal(file, parameter, name):
+                issues[VALUE + name] = [refusal]
+    return values, issues
 
 
 @section.route("/tests/<int:run_id>", methods=["GET", "POST"])

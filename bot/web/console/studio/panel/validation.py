@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from bot.definition.checks.tools import RESERVED
 from bot.definition.importing import cautions
 from bot.definition.models.fields import placeholder
+from bot.definition.models.tools import Parameter
 from bot.definition.runtime.resolved_tools import ResolvedTool, resolve_tools
 from bot.definition.templating.sandbox import TemplateError
 from bot.definition.templating.templates import template, templates_in
@@ -22,9 +23,11 @@ from bot.web.console.base import allow, answer, t
 from bot.web.console.i18n import translate
 from bot.web.console.studio import section
 from bot.web.console.studio.common import draft
+from bot.web.console.studio.forms import typed_keys
 from bot.web.console.studio.forms.editing import Editing
 
 UNNAMED = "new_tool"
+FORMATS = {"date": "2027-01-31", "time": "16:30", "boolean": "true, false", "object": '{"a": 1}'}
 BEFORE_THE_CALL = ("request", "auto_parameters", "confirm", "refuse")
 AFTER_THE_CALL = ("reply", "next", "choose", "on_error")
 
@@ -78,7 +81,7 @@ def _explained(editing: Editing, part: dict[Key, Any], has_issues: bool) -> dict
     )
     asked = {key: one for way in [*ways, step] for key, one in way.parameters.items()}
     parameters = [
-        {"name": key, "sensitive": one.sensitive, "type": one.type}
+        {"name": key, "sensitive": one.sensitive, "type": one.type, "hint": _hint(one)}
         | {"required": one.required and key in step.parameters}
         for key, one in asked.items()
     ]
@@ -86,7 +89,26 @@ def _explained(editing: Editing, part: dict[Key, Any], has_issues: bool) -> dict
         one._replace(message=translate(one.message))._asdict()
         for one in cautions.of_tool(editing.form.value)
     ]
-    return {"html": html, "parameters": parameters, "cautions": warned}
+    return {"html": html, "parameters": parameters, "cautions": warned, "keys": _keys(editing)}
+
+
+def _keys(editing: Editing) -> list[dict[str, Any]]:
+    """The switches, but for values that their names make secrets whatever a switch says."""
+    if not (switches := editing.switches):
+        return []
+    named = draft().without_credentials({editing.key: editing.value}, {})[1].values()
+    return [
+        {"name": typed_keys.FIELD + one.text, "label": t("keep_secret", key=one.key), "on": is_on}
+        for one, is_on in switches.items()
+        if one.text not in named
+    ]
+
+
+def _hint(parameter: Parameter) -> str:
+    """How to type its value in the test panel."""
+    return (
+        ", ".join(parameter.enum or ()) or FORMATS.get(parameter.type) or t(f"o_{parameter.type}")
+    )
 
 
 def _placeholders(step: ResolvedTool, written: dict[str, Any]) -> dict[str, str]:

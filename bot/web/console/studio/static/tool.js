@@ -30,14 +30,13 @@ function showMistakes(issues, within) {
 }
 
 function showValues(parameters) {
-  const typed = new FormData(test);
   if (values.dataset.shown === JSON.stringify(parameters)) return;
   values.dataset.shown = JSON.stringify(parameters);
-  values.replaceChildren(...parameters.map(({ name, required, sensitive, type }) => {
+  values.replaceChildren(...parameters.map(({ name, required, sensitive, type, hint }) => {
     const id = `value.${name}`;
-    const input = Object.assign(element("input", "form-control"), {
-      id, name: id, value: typed.get(id) ?? "", type: sensitive ? "password" : "text", placeholder: type, autocomplete: "off",
-    });
+    // The same input again keeps what was typed or picked.
+    const input = Object.assign(document.getElementById(id) ?? element("input", "form-control"), { id, name: id, placeholder: hint, autocomplete: "off" });
+    input.type = type === "file" ? "file" : sensitive ? "password" : "text";
     const label = Object.assign(element("label", "form-label", name, required ? " *" : ""), { htmlFor: id });
     const issues = element("div", "issues");
     issues.dataset.issues = id;
@@ -53,6 +52,17 @@ async function explain(withMistakes) {
   if (found.html) insight.innerHTML = found.html;
   if (found.parameters) showValues(found.parameters);
   if (found.cautions) document.getElementById("cautions")?.replaceChildren(...found.cautions.map(cautionView));
+  if (found.keys) showKeys(found.keys);
+}
+
+// An unticked box sends nothing, so "off" follows each in the form.
+function showKeys(found) {
+  const [keys, shown] = [document.getElementById("keys"), JSON.stringify(found.map(({ name, label }) => name + label))];
+  if (!keys || keys.dataset.shown === shown) return;
+  keys.dataset.shown = shown;
+  keys.replaceChildren(...found.map(({ name, label, on }) => element("label", "form-check form-switch",
+    Object.assign(element("input", "form-check-input"), { type: "checkbox", role: "switch", name, checked: on }),
+    Object.assign(element("input"), { type: "hidden", name, value: "off" }), label)));
 }
 
 function rewriteRequest(change) {
@@ -151,7 +161,8 @@ function showRun(url, found) {
   showMistakes(found.issues, document);
   // The field that would mend it may be out of sight.
   const advice = Object.entries(found.issues).filter(([name]) => name.startsWith("entry.")).flatMap(([, some]) => some);
-  run.append(...advice.map((text) => element("div", "issues", text)), ...found.steps.map(stepView));
+  const steps = found.steps.filter((step) => step.attempts.length || !step.error || !found.note?.includes(step.error));
+  run.append(...advice.map((text) => element("div", "issues", text)), ...steps.map(stepView));
   if (found.result && !found.steps.some((step) => step.root === "result" && step.request)) {
     run.append(element("section", "", ...labelled(t("js_result"), found.result, (keys, isLeaf) => (isLeaf ? insertions({ root: "result" }, keys) : []))));
   }
