@@ -26,6 +26,7 @@ Doubt = Literal[
     "planted",  # the model asked for it after reading a result
     "hearsay",  # a voice note, a file or a page had a part in it
     "delayed",  # its message was long in reaching us
+    "additional",  # one like it awaits an agent
     "may_be_done",  # before a restore, or a moment ago
 ]
 

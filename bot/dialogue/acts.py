@@ -7,6 +7,8 @@ from bot.conversation.state import Doubt, Request
 from bot.store.db.message_content import Binding
 from bot.tools.run import Run
 
+ASK = ""  # a pick that no label matches, so that its list is shown
+
 
 @dataclass
 class Start:
@@ -58,6 +60,8 @@ class Cancel:
     is_answered: bool = True  # or else another request follows, whose reply is enough
     tool: str = ""  # which request, if the words say
     picks: dict[str, str] = field(default_factory=dict)
+    words: str = ""
+    request_id: int = 0  # or if a button does
 
 
 @dataclass

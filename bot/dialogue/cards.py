@@ -12,6 +12,7 @@ from bot.definition.runtime.coercion import shown
 from bot.definition.templating import formats
 from bot.definition.templating.templates import template
 from bot.dialogue.context import Context
+from bot.nlu.parse.commands import mentions
 from bot.tools.outcomes import NeedsApproval
 from bot.tools.repeats import is_identifier
 from bot.tools.run import Run
@@ -22,7 +23,7 @@ _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?")
 def card(context: Context, request: Request, need: NeedsApproval) -> str:
     """An author's own card speaks for the definition's values, but never hides the customer's."""
     texts, run, step = context.texts, request.current, context.steps(request)[need.tool]
-    lines = [texts("may_be_done")] if "may_be_done" in request.doubts else []
+    lines = [texts(doubt) for doubt in ("may_be_done", "additional") if doubt in request.doubts]
     lines.append(need.text or texts("confirm", action=step.title))
     if context.bot.staff and step.tool.integration:
         lines.append(texts("card_integration", name=step.tool.integration))
@@ -88,6 +89,17 @@ def collected(context: Context, request: Request, without: Collection[str] = ())
     }
 
 
+def summary(context: Context, run: Run) -> str:
+    """A request in one line, to tell it from the customer's others."""
+    step = context.release.steps.get(run.tool)
+    given = [
+        value_of(context, one, run.inputs[name])
+        for name, one in (step.parameters if step else {}).items()
+        if name in run.inputs.keys() - run.bound and one.type != "file"
+    ]
+    return ", ".join([step.title if step else run.tool, *run.picks.values(), *given])
+
+
 def name_of(name: str, parameter: Parameter | None = None) -> str:
     if parameter and parameter.description:
         return parameter.description
@@ -106,6 +118,8 @@ def value_of(context: Context, parameter: Parameter, value: Any) -> str:
         amount = Decimal(value)  # "1.250" would pass for thousands
         has_idle_zero = amount.as_tuple().exponent == -3 and str(amount).endswith("0")
         return formats.number(context.region, amount, 2 if has_idle_zero else None)
+    if parameter.type == "integer" and mentions("money.words", parameter.description):
+        return formats.number(context.region, Decimal(value))
     return shown(value)
 
 

@@ -14,6 +14,7 @@ from bot.definition.runtime.resolved_tools import ResolvedTool
 from bot.definition.runtime.texts import Texts
 from bot.definition.templating.formats import Region
 from bot.definition.versions.catalog import Release
+from bot.dialogue.pending import PendingRequest
 from bot.nlu.router.router import Router, router_of
 from bot.store.messaging.messages import Message
 from bot.text.normalize import normalize
@@ -38,8 +39,7 @@ class Context:
     version: Callable[[int], Release] | None = None
     timeline: Callable[[], list[Message]] = list  # the latest messages, oldest first
     offer: Callable[[str], Message | None] = lambda _: None  # the message that has this button
-    awaiting: Callable[[], list[str]] = list  # the tools of requests that await an agent or an API
-    may_withdraw: Callable[[], bool] = bool  # whether one of those awaits an agent
+    pending: Callable[[], list[PendingRequest]] = list
     restored_at: Callable[[], float] = float
 
     def __post_init__(self) -> None:
@@ -83,6 +83,10 @@ class Context:
         """Whether the last request was a write, made a few minutes ago."""
         state = self.state
         return bool(state.last) and any(write.at == state.last_at for write in state.writes)
+
+    def awaiting(self) -> list[str]:
+        """The tools of the requests that await an agent or an API."""
+        return [one.run.tool for one in self.pending()]
 
     def is_on_another_account(self, request: Request) -> bool:
         """Whether the request is for another of their accounts than the customer is on now."""

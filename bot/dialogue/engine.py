@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -12,10 +11,10 @@ from bot.conversation import assignment
 from bot.conversation.state import REPEAT_SECONDS, Doubt, Request
 from bot.conversation.turn import TakenOver, Turn
 from bot.dialogue import acts as a
-from bot.dialogue import prompts, results, rules, sensitive_input
+from bot.dialogue import pending, prompts, results, rules, sensitive_input
 from bot.dialogue.context import Context
 from bot.dialogue.machine import Machine
-from bot.dialogue.machine.stack import AwaitAgent, HandOff
+from bot.dialogue.machine.stack import AwaitAgent, HandOff, Withdraw
 from bot.dialogue.understanding import intents, interpret, model, open_question, shared
 from bot.runs import tool_runs
 from bot.services import Services
@@ -71,11 +70,6 @@ def take_up(turn: Turn, row: Message) -> Callable[[Connection], None]:
     return store
 
 
-def _pending_tools(db: Connection, conversation_id: int) -> list[str]:
-    awaiting = [row.text for row in tool_runs.awaiting(db, conversation_id)]
-    return awaiting + tool_runs.approved(db, conversation_id, since=math.inf)
-
-
 class Engine:
     def __init__(self, turn: Turn, may_start_over: bool = False) -> None:
         self.turn, self._may_start_over = turn, may_start_over
@@ -99,11 +93,10 @@ class Engine:
                 lambda: read(messages.latest, conversation.id, TIMELINE_MESSAGES)
             ),
             offer=lambda button: read(messages.offering, conversation.id, button),
-            awaiting=functools.cache(lambda: read(_pending_tools, conversation.id)),
-            may_withdraw=lambda: bool(read(tool_runs.awaiting, conversation.id)),
+            pending=functools.cache(lambda: read(pending.requests, conversation.id)),
             restored_at=functools.cache(lambda: read(restores.latest)),
         )
-        self.machine = Machine(self.context, services.vault, set())
+        self.machine = Machine(self.context, services.vault)
 
     def respond(self) -> None:
         turn, conversation = self.turn, self.turn.lease.conversation
@@ -165,21 +158,7 @@ class Engine:
         in_a_row = itertools.takewhile(lambda one: one.kind not in ALONE, turn.waiting[:MAX_BURST])
         burst = [first] if first.kind in ALONE else list(in_a_row)
         context.now, context.received_at = min(context.now, first.created_at), burst[-1].created_at
-        acts: list[a.Act] = []
-        if act := shared.for_request(turn, context, burst):
-            turn.take(burst)
-            turn.record.route, context.now = "answer", clock.now()
-            reading = interpret.Reading([act], burst, "answer")
-            self._apply(sensitive_input.protect(turn, context, reading))
-            return
-        if any(message.kind in FILES for message in burst):
-            from bot.dialogue.understanding import attachments
-
-            burst, acts = attachments.read(turn, context, burst)
-        burst = [
-            replace(one, text=turn.words_of(one)) if one.content.sealed else one for one in burst
-        ]
-        reading = interpret.interpret(context, burst, acts)
+        reading = self._interpret(burst)
         context.now = clock.now()
         if self._is_waiting:
             reading = interpret.while_waiting(context, reading, turn.lease.conversation.reason)
@@ -193,6 +172,20 @@ class Engine:
             )
         self.machine.doubts |= self._doubts(reading.taken)
         self._apply(sensitive_input.protect(turn, context, reading))
+
+    def _interpret(self, burst: list[Message]) -> interpret.Reading:
+        turn, context = self.turn, self.context
+        if act := shared.for_request(turn, context, burst):
+            return interpret.Reading([act], burst, "answer")
+        acts: list[a.Act] = []
+        if any(message.kind in FILES for message in burst):
+            from bot.dialogue.understanding import attachments
+
+            burst, acts = attachments.read(turn, context, burst)
+        burst = [
+            replace(one, text=turn.words_of(one)) if one.content.sealed else one for one in burst
+        ]
+        return interpret.interpret(context, burst, acts)
 
     def _doubts(self, taken: list[Message]) -> set[Doubt]:
         doubts: set[Doubt] = set()
@@ -242,7 +235,7 @@ class Engine:
         context.now, turn.record.outcome = clock.now(), name_of(outcome)
         if isinstance(outcome, NeedsApproval) and outcome.by == "agent" and not request.again:
             since = context.now - REPEAT_SECONDS
-            if done := self._read(tool_runs.just_done, turn.lease.id, run.fingerprint, since):
+            if done := self._read(pending.just_done, turn.lease.id, run.fingerprint, since):
                 self.machine.repeat_reply(request, *done)
                 return
         if context.steps(request)[outcome.tool].function == results.SEARCH:
@@ -326,12 +319,11 @@ class Engine:
             match effect:
                 case a.OptOut(out):
                     conversations.change(db, turn.lease.id, opted_out=out)
-                case a.Cancel():
-                    withdrawn = tool_runs.withdraw(db, turn.lease.id, effect.tool, effect.picks)
+                case Withdraw(request):
+                    is_withdrawn = bool(request and pending.withdraw(db, request))
                     since = turn.state.last_at if turn.state.last else now
-                    self.machine.cancelled(
-                        effect, withdrawn, tool_runs.approved(db, turn.lease.id, since)
-                    )
+                    approved = pending.approved(db, turn.lease.id, since)
+                    self.machine.cancelled(effect, is_withdrawn, approved)
                 case AwaitAgent(version, run, need):
                     tool_runs.await_approval(db, turn, version, run, need)
                 case HandOff(reason, team, collected):

@@ -14,6 +14,7 @@ from bot.definition.templating import formats
 from bot.dialogue import cards
 from bot.dialogue.acts import AskForPerson, Offer, Start
 from bot.dialogue.context import Context
+from bot.dialogue.pending import PendingRequest
 from bot.store.db.message_content import OFFER, Binding, Option
 from bot.tools.outcomes import NeedsApproval, NeedsChoice, NeedsCode, NeedsValue
 from bot.tools.run import Run
@@ -146,8 +147,22 @@ def still_awaiting(context: Context) -> OutboundMessage | None:
     if not (titles := [steps[tool].title for tool in context.awaiting() if tool in steps]):
         return None
     text = context.texts("still_awaiting", action=", ".join(dict.fromkeys(titles)))
-    options = [Option(WITHDRAW, context.texts("button_withdraw"))] if context.may_withdraw() else []
-    bubble = OutboundMessage(text, options)
+    ids = [one.id for one in context.pending() if one.may_withdraw]
+    option = Option(
+        f"{WITHDRAW}:{ids[0] if len(ids) == 1 else 0}", context.texts("button_withdraw")
+    )
+    bubble = OutboundMessage(text, [option] if ids else [])
+    add_menu_button(context, bubble)
+    return bubble
+
+
+def which_to_withdraw(context: Context, requests: list[PendingRequest]) -> OutboundMessage:
+    options = [
+        Option(f"{WITHDRAW}:{one.id}", cards.summary(context, one.run)) for one in requests[-PAGE:]
+    ]
+    bubble = OutboundMessage(
+        context.texts("which_to_withdraw"), options, context.texts("button_options")
+    )
     add_menu_button(context, bubble)
     return bubble
 
@@ -245,10 +260,10 @@ def corrected(context: Context, run: Run, values: dict[str, Any], picks: Iterabl
 
 def cancelled(context: Context, withdrawn: Run | None, approved: list[str]) -> str:
     """Says what was withdrawn, or else that the last request can no longer be."""
-    steps, tools = context.release.steps, [withdrawn.tool] if withdrawn else approved
-    titles = [steps[tool].title if tool in steps else tool for tool in dict.fromkeys(tools)]
     if withdrawn:
-        return context.texts("withdrawn", action=", ".join([*titles, *withdrawn.picks.values()]))
+        return context.texts("withdrawn", action=cards.summary(context, withdrawn))
+    steps = context.release.steps
+    titles = [steps[tool].title if tool in steps else tool for tool in dict.fromkeys(approved)]
     titles = titles or ([context.state.writes[-1].title] if context.just_wrote else [])
     return (
         context.texts("too_late", action=", ".join(titles))

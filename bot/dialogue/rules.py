@@ -4,18 +4,22 @@ import zlib
 
 from msgspec.structs import replace
 
-from bot.conversation.state import OFFER_SECONDS, Flood, Request, Write
-from bot.dialogue.acts import SwitchAccount
+from bot.conversation.state import OFFER_SECONDS, Doubt, Flood, Request, Write
+from bot.dialogue import cards
+from bot.dialogue.acts import Cancel, SwitchAccount
 from bot.dialogue.context import Context
+from bot.dialogue.pending import PendingRequest
+from bot.nlu.parse import labels
 from bot.nlu.parse.slot_values import is_free_text
 from bot.store.messaging.messages import Message
-from bot.tools.outcomes import Failed, Outcome, Refused
+from bot.tools.outcomes import Failed, NeedsApproval, Outcome, Refused
 from bot.tools.run import Run
 
 MAX_RETRIES = 3
 # WhatsApp itself allows a burst of 45 messages to one person.
 FLOOD_TURNS, FLOOD_SECONDS, LOOP_ECHOES = 45, 600, 5
 NO_FLOOD = Flood()
+AGENT_DOUBTS: set[Doubt] = {"guessed", "value", "additional"}
 
 
 def lasts(context: Context, request: Request) -> bool:
@@ -40,6 +44,13 @@ def has_lapsed(context: Context, request: Request) -> bool:
     return is_card and (context.is_stale(request) or context.is_on_another_account(request))
 
 
+def has_expired_code(context: Context, request: Request) -> bool:
+    challenge, question = request.current.challenge, request.question
+    return bool(
+        challenge and question and question.kind == "code" and challenge.expires < context.now
+    )
+
+
 def preapproved(context: Context, request: Request, names: list[str], has_more: bool) -> list[str]:
     """Those of `names` that may run with no card. A doubtful value is no reason to hold a code.
 
@@ -51,6 +62,29 @@ def preapproved(context: Context, request: Request, names: list[str], has_more: 
     return [
         name for name in names if not (request.doubts or has_more) or steps[name].tool.sends_code
     ]
+
+
+def needs_card(request: Request, need: NeedsApproval) -> bool:
+    """An agent cannot tell what the customer meant, so a doubt is first put to the customer."""
+    return need.by == "customer" or bool(request.doubts & AGENT_DOUBTS)
+
+
+def to_withdraw(context: Context, act: Cancel) -> list[PendingRequest]:
+    """The requests, of those that await an agent, that a cancellation may mean."""
+    found = [
+        one
+        for one in context.pending()
+        if one.may_withdraw and act.request_id in (0, one.id) and act.tool in ("", one.run.tool)
+        if act.picks.items() <= one.run.picks.items()
+    ]
+    summaries = [cards.summary(context, one.run) for one in found]
+    if len(found) > 1 and (named := labels.touched_by(summaries, act.words, ())):
+        return [found[place] for place in named]
+    last = context.state.last
+    is_just_made = (
+        found and last and (last.tool, last.inputs) == (found[-1].run.tool, found[-1].run.inputs)
+    )
+    return found[-1:] if is_just_made and not act.words else found
 
 
 def cause_of(context: Context, request: Request, outcome: Outcome) -> str | None:

@@ -28,10 +28,8 @@ from bot.store.db.database import Connection
 from bot.store.messaging import conversations, messages
 from bot.store.messaging.conversations import Conversation
 from bot.store.messaging.messages import Message
-from bot.store.queries import inbox
 from bot.tools.identity.levels import Identity
 from bot.tools.outcomes import (
-    Declined,
     Done,
     Need,
     NeedsApproval,
@@ -119,7 +117,7 @@ def resume(db: Connection, message: Message, tool_run: ToolRun) -> None:
 
 def await_approval(db: Connection, turn: Turn, version: int, run: Run, need: NeedsApproval) -> None:
     """Puts a customer's request before the agents, unless the same one is already there."""
-    pending = [one for row, one in _requests(db, turn.lease.id) if row.status in PENDING]
+    pending = [one for row, one in requests_of(db, turn.lease.id) if row.status in PENDING]
     if not run.fingerprint or all(one.run.fingerprint != run.fingerprint for one in pending):
         identity = turn.state.identity.frozen()
         tool_run = ToolRun(version, run, "customer", deliver=True, identity=identity, outcome=need)
@@ -134,46 +132,7 @@ def carry_on(db: Connection, turn: Turn, version: int, run: Run) -> None:
     _save_state(db, turn)
 
 
-def awaiting(db: Connection, conversation_id: int) -> list[Message]:
-    return [row for row, _ in _requests(db, conversation_id) if row.status == "awaiting"]
-
-
-def withdraw(db: Connection, conversation_id: int, tool: str, picks: dict[str, str]) -> Run | None:
-    """Withdraws the latest request that awaits an agent; of this tool and account, if given."""
-    for row in reversed(awaiting(db, conversation_id)):
-        tool_run = tool_run_of(row)
-        run = tool_run.run
-        run.picks |= tool_run.identity.account_picks if tool_run.identity else {}
-        is_meant = tool in ("", run.tool) and picks.items() <= run.picks.items()
-        if is_meant and inbox.move_status(db, row.id, "awaiting", "finished"):
-            tool_run.outcome = Declined(run.tool, "withdrawn")
-            tool_run.forget()
-            messages.change(db, row.id, payload=tool_run)
-            return run
-    return None
-
-
-def approved(db: Connection, conversation_id: int, since: float) -> list[str]:
-    """The tools of the customer's requests that have been approved: running, or done `since`."""
-    return [
-        one.run.tool
-        for row, one in _requests(db, conversation_id)
-        if row.status == "ordered" or (isinstance(one.outcome, Done) and one.ended_at >= since)
-    ]
-
-
-def just_done(
-    db: Connection, conversation_id: int, fingerprint: str, since: float
-) -> tuple[list[OutboundMessage], float] | None:
-    """The reply to the same request and its time, if an agent's approval has just had it done."""
-    for _, one in _requests(db, conversation_id) if fingerprint else ():
-        is_same = one.run.fingerprint == fingerprint and one.ended_at > since
-        if is_same and isinstance(one.outcome, Done):
-            return one.outcome.reply, one.ended_at
-    return None
-
-
-def _requests(db: Connection, conversation_id: int) -> list[tuple[Message, ToolRun]]:
+def requests_of(db: Connection, conversation_id: int) -> list[tuple[Message, ToolRun]]:
     rows = [(row, tool_run_of(row)) for row in messages.latest_runs(db, conversation_id)]
     return [(row, one) for row, one in rows if one.origin == "customer"]
 

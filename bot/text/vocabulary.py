@@ -9,7 +9,7 @@ from typing import Any
 from bot.text.normalize import normalize
 
 LANGUAGES = ("es", "pt", "en")
-_REFERENCE = re.compile(r"(?<!\(\?P)<([a-z_]+(?:\.[a-z0-9_]+)+)>")
+_REFERENCE = re.compile(r"(?<!\(\?P)<([a-z_]+(?:\.\w+)+)>")
 
 
 @cache

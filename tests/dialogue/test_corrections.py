@@ -88,9 +88,7 @@ def written(world):
         ("quiero un paquete", "¿mensual?", False),
         ("tengo una queja", "el técnico no vino", True),
         ("tengo una queja", "ya se resolvió, olvídalo", False),
-        ("tengo una queja", "¿cuánto tardan?", False),
         ("tengo una queja", "no sé todavía", False),
-        ("tengo una queja", "ya le explico", False),
     ],
 )
 def test_a_preapproved_write_shows_its_card_for_a_doubtful_answer(
@@ -114,6 +112,14 @@ def test_so_it_does_for_a_figure_of_the_models_that_the_customer_did_not_write(
 def test_and_for_a_figure_that_was_sent_before_its_question(after, world):
     ana = after()
     ana.say("quiero abonar", "4417")
+    assert ana.options == CARD and not written(world)
+
+
+@pytest.mark.parametrize("words", ["¿cuánto tardan?", "ya le explico"])
+def test_an_aside_gets_the_question_again_and_then_a_card(after, world, words):
+    ana = after("tengo una queja", words)
+    assert ana.heard[-1] == ana.heard[-2]
+    ana.say(words)
     assert ana.options == CARD and not written(world)
 
 

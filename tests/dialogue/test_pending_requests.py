@@ -141,7 +141,8 @@ def test_a_corrected_request_withdraws_the_one_that_awaits(deploy, world):
     marta = deploy(by_agent.replace("[confirmar, abonar,", "[confirmar,")).customer()
     marta.say("abonar 100")
     assert "Monto: 300" in marta.say("perdón, eran 300")[-1]
-    assert statuses(marta) == ["finished", "awaiting"]
+    marta.say("sí")
+    assert statuses(marta) == ["finished", "awaiting"] and not writes(world)
 
 
 def test_a_short_text_is_corrected_by_words_that_keep_part_of_it(after, world):

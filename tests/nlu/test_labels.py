@@ -11,6 +11,7 @@ from bot.nlu.parse.labels import named_in, picked
 REGION = region_of(Bot())
 CARS = ["KLM482 · Mazda rojo", "TRX915 · Duster gris"]
 HOURS = ["09:30", "14:00", "9:30 p. m."]
+PUPILS = ["Sofía · 2° Primaria", "Santiago · 1° Secundaria"]
 SIZES = ["10 kg", "20 kg", "30 kg"]
 
 
@@ -26,6 +27,14 @@ SIZES = ["10 kg", "20 kg", "30 kg"]
         (HOURS, "a las 3", []),
         (HOURS, "nueve y media", [0, 2]),
         (HOURS, "en la noche", [2]),
+        (HOURS, "la más temprano", [0]),
+        (HOURS, "lo más tarde que haya", [2]),
+        (HOURS, "después de las 3", [2]),
+        (HOURS, "antes de las 12", [0]),
+        (["09:00 a 12:00", "12:00 a 15:00"], "de 12 a 3", [1]),
+        (PUPILS, "santi", [1]),
+        (PUPILS, "la de segundo", [0]),
+        (PUPILS, "el segundo", [0, 1]),
         (SIZES, "30 kilos", [2]),
         (SIZES, "2", [1]),
         (["3 meses", "6 meses"], "2", []),

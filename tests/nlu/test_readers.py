@@ -113,6 +113,13 @@ def test_amounts(text, values):
     assert numbers_in(text, MX) == list(map(Decimal, values.split()))
 
 
+def test_a_luca_is_a_thousand_only_where_it_is():
+    chile, peru = (region_of(Bot(locale=one)) for one in ("es_CL", "es_PE"))
+    said = ("15 lucas", "una luca", "luca y media")
+    assert [numbers_in(one, chile) for one in said] == [[15000], [1000], [1500]]
+    assert not numbers_in("15 lucas", peru)
+
+
 @pytest.mark.parametrize(
     ("text", "values"),
     [

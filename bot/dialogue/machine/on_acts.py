@@ -29,7 +29,7 @@ from bot.dialogue.acts import (
     SwitchAccount,
     Unclear,
 )
-from bot.dialogue.machine.stack import Stack
+from bot.dialogue.machine.stack import Stack, Withdraw
 from bot.tools.run import Run
 
 MAX_MISSES = 3  # at one question, or with none open within an hour
@@ -42,6 +42,9 @@ class OnActs(Stack):
         for act in acts:
             if isinstance(act, Suggest) and (reminder := prompts.still_awaiting(self.context)):
                 self.say([reminder], reminder.text)  # the words may have meant to withdraw it
+                act.guesses = [
+                    one for one in act.guesses if one.run.tool not in self.context.awaiting()
+                ]
                 if not act.guesses:
                     continue
             if not isinstance(act, Unclear | Suggest | SmallTalk):
@@ -53,6 +56,9 @@ class OnActs(Stack):
 
     def _apply(self, act: Act) -> None:
         match act:
+            case Answer(request) if rules.has_expired_code(self.context, request):
+                self._preface = self.texts("code_expired")
+                self._apply(ResendCode(request))
             case Answer(request, [value], doubts):
                 request.shared += [act.shared] if act.shared else []
                 self._answer(self._resume(request, doubts), value)
@@ -69,7 +75,11 @@ class OnActs(Stack):
                 )
                 self._resume(request, {"late"}).question = None
             case Confirm(request) if request.question:
-                request.current.approved.append(request.question.parameter)
+                step = self.context.steps(request)[request.question.parameter]
+                if step.tool.approval == "agent":  # whose own approval is still to come
+                    request.doubts -= rules.AGENT_DOUBTS
+                else:
+                    request.current.approved.append(step.name)
                 request.question = None
             case Decline() | Cancel():
                 self._cancel(act)
@@ -188,27 +198,35 @@ class OnActs(Stack):
     def _cancel(self, act: Cancel | Decline) -> None:
         """With no question in front of the customer, it reaches all that is pending."""
         request = act.request if isinstance(act, Decline) else self.context.open
-        is_meant = isinstance(act, Decline) or (
-            request and self.context.question and act.tool in ("", request.runs[0].tool)
-        )
-        if request and is_meant:
+        is_declined = isinstance(act, Decline)
+        act = act if isinstance(act, Cancel) else Cancel()
+        is_asking = request and self.context.question and not act.request_id
+        if request and (is_declined or (is_asking and act.tool in ("", request.runs[0].tool))):
             self._drop(request)
-            if isinstance(act, Decline) or act.is_answered:
+            if is_declined:  # what was wrong with it may come next
+                self.remember(request.runs[0])
+            if act.is_answered:
                 self.say([OutboundMessage(text := self.texts("cancelled"))], text)
+            return
+        self.state.requests = [
+            one
+            for one in self.state.requests
+            if not one.question or act.request_id or act.tool not in ("", one.runs[0].tool)
+        ]
+        meant = rules.to_withdraw(self.context, act)
+        if len(meant) > 1:
+            asking = prompts.which_to_withdraw(self.context, meant)
+            self.say([asking], asking.text)
         else:
-            self.effects.append(act if isinstance(act, Cancel) else Cancel())
-            tool = act.tool if isinstance(act, Cancel) else ""
-            self.state.requests = [
-                one
-                for one in self.state.requests
-                if not one.question or tool not in ("", one.runs[0].tool)
-            ]
+            self.effects.append(Withdraw(next(iter(meant), None), act.is_answered))
 
-    def cancelled(self, act: Cancel, withdrawn: Run | None, approved: list[str]) -> None:
-        """Says what a cancellation came to, once it is known what awaited an agent."""
-        if withdrawn or act.is_answered:
+    def cancelled(self, effect: Withdraw, is_withdrawn: bool, approved: list[str]) -> None:
+        """Says what a cancellation came to, once it is known whether an agent was quicker."""
+        if effect.request or effect.is_answered:
+            withdrawn = effect.request.run if effect.request and is_withdrawn else None
             text = prompts.cancelled(self.context, withdrawn, approved)
-            self.state.replies.insert(0, Reply(OutboundMessage(text), text))
+            for_model = "[Withdrew their request.]" if withdrawn else text  # it may show a label
+            self.state.replies.insert(0, Reply(OutboundMessage(text), for_model))
 
     def _switch(self, act: SwitchAccount) -> None:
         run, lookup = rules.after_switch(self.context, act)
@@ -229,7 +247,10 @@ class OnActs(Stack):
         question = act.request.question
         assert question
         question.misses += act.is_miss and bool(question.shown_at)
-        if act.is_doubt:
+        run = act.request.runs[0]
+        # What could not be read may have been meant to correct an earlier answer.
+        has_answers = run.picks or run.inputs.keys() - run.bound
+        if act.is_doubt or (act.is_miss and has_answers and not question.sensitive):
             act.request.doubts.add("value")
         if question.misses >= MAX_MISSES:
             self.hand_off("failures", self.texts("trouble"))

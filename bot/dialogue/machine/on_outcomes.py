@@ -12,6 +12,7 @@ from bot.conversation.state import (
 )
 from bot.definition.runtime.resolved_tools import ResolvedTool
 from bot.dialogue import cards, prompts, results, rules, verification
+from bot.dialogue.acts import ASK
 from bot.dialogue.machine.stack import AwaitAgent, Stack
 from bot.nlu.parse import labels
 from bot.tools.outcomes import (
@@ -92,7 +93,7 @@ class OnOutcomes(Stack):
         elif isinstance(outcome, NeedsChoice) and self._infer_pick(request, outcome):
             pass
         elif isinstance(outcome, NeedsValue | NeedsChoice | NeedsCode) or (
-            isinstance(outcome, NeedsApproval) and outcome.by == "customer"
+            isinstance(outcome, NeedsApproval) and rules.needs_card(request, outcome)
         ):
             if isinstance(outcome, NeedsValue) and outcome.why:
                 self._preface = outcome.why
@@ -117,6 +118,10 @@ class OnOutcomes(Stack):
         context, run = self.context, request.current
         request.lists[need.tool] = need.labels
         found = labels.named_in(need.labels, request.hint, context.known_words, context.region)
+        if len(request.runs) > 1 and len(labels.touched_by(need.labels, request.words, ())) > 1:
+            request.doubts.add("value")
+            for later in request.runs[1:]:  # "100 a Sofía y 200 a Santiago"
+                later.picks.setdefault(need.tool, ASK)
         if not found or need.tool in run.picks or "hearsay" in request.doubts:
             return False
         request.answered = need.tool
@@ -207,15 +212,7 @@ class OnOutcomes(Stack):
     def _end(self, request: Request, run: Run) -> None:
         request.verification, self._preface = Verification(), ""
         request.written += [run] if run.keys and run not in request.written else []
-        picks = {
-            tool: label
-            for tool, label in run.picks.items()
-            if tool not in self.state.identity.accounts
-        }
-        self.state.last, self.state.last_at = (
-            Run(run.tool, run.inputs, bound=run.bound, picks=picks),
-            self.context.now,
-        )
+        self.remember(run)
 
     def report_writes(self, request: Request, run: Run) -> None:
         """Tells of each write that a stopped chain did make, so that none is asked for again."""

@@ -12,11 +12,9 @@ from bot.conversation.state import (
     Verification,
 )
 from bot.dialogue import cards, prompts, rules
-from bot.dialogue.acts import (
-    Cancel,
-    OptOut,
-)
+from bot.dialogue.acts import OptOut
 from bot.dialogue.context import Context
+from bot.dialogue.pending import PendingRequest
 from bot.store.content.vault import Vault
 from bot.store.messaging.messages import Message
 from bot.tools.outcomes import (
@@ -41,12 +39,18 @@ class AwaitAgent:
     need: NeedsApproval
 
 
+@dataclass
+class Withdraw:
+    request: PendingRequest | None
+    is_answered: bool  # even if there is nothing to withdraw
+
+
 class Stack:
-    def __init__(self, context: Context, vault: Vault, doubts: set[Doubt]) -> None:
-        """`doubts` hold for every request that this turn's messages open or answer."""
+    def __init__(self, context: Context, vault: Vault) -> None:
         self.context, self.state, self.texts = context, context.state, context.texts
-        self._vault, self.doubts = vault, doubts
-        self.effects: list[HandOff | AwaitAgent | OptOut | Cancel] = []
+        self._vault = vault
+        self.doubts: set[Doubt] = set()  # of every request that this turn's messages open or answer
+        self.effects: list[HandOff | AwaitAgent | OptOut | Withdraw] = []
         self._preface = ""  # for the next question
         self._asked: Question | None = None  # if it is the last reply
         self.state.requests = [one for one in self.state.requests if rules.lasts(context, one)]
@@ -114,6 +118,13 @@ class Stack:
         self.effects.append(HandOff(reason, team, collected))
         self.state.failures, self.state.flood = [], rules.NO_FLOOD
         self.state.notices["still_waiting"] = self.context.now
+
+    def remember(self, run: Run) -> None:
+        """Keeps the request that has just ended, for words that ask for it with a change."""
+        accounts = self.state.identity.accounts
+        picks = {tool: label for tool, label in run.picks.items() if tool not in accounts}
+        self.state.last = Run(run.tool, run.inputs, bound=run.bound, picks=picks)
+        self.state.last_at = self.context.now
 
     def drop_all(self) -> None:
         for request in self.state.requests:

@@ -1,18 +1,18 @@
 """Reads words against a request: as the answer to its question, or as a correction."""
 
 import re
+from datetime import date
 from typing import Any
 
-from bot.conversation.state import Doubt, Question, Request
+from bot.conversation.state import FRESH_SECONDS, Doubt, Question, Request
 from bot.definition.models.tools import Parameter
 from bot.dialogue.acts import Act, Answer, Cancel, Correct, Repeat, Start, SwitchAccount
 from bot.dialogue.context import Context
 from bot.dialogue.prompts import PAGE
 from bot.dialogue.understanding import intents
-from bot.nlu.parse import labels
+from bot.nlu.parse import asides, labels
 from bot.nlu.parse.commands import (
     LONGEST,
-    has_substance,
     mentions,
     says,
     split_lead,
@@ -27,6 +27,7 @@ from bot.nlu.parse.slot_values import (
     only_value,
     parse_answer,
 )
+from bot.nlu.router.router import LIKELY
 from bot.text import vocabulary
 from bot.text.normalize import fold, normalize
 from bot.tools.identity.otp import codes_in
@@ -34,6 +35,10 @@ from bot.tools.policy import is_attempt
 from bot.tools.run import Run
 
 MAX_READINGS = 4
+_REGRET = re.compile(vocabulary.expand(r"^(?:<talk.sorry> <talk.no>|<talk.no> <talk.sorry>)\b"))
+# Nobody denies a figure that they never gave, so after "2" a "no 3" puts it right.
+_NO_BEFORE_A_FIGURE = re.compile(vocabulary.expand(r"^<talk.no> (?=\d[\d.,]*$)"))
+_FOR = re.compile(vocabulary.expand(r"<talk.for> "))
 _AROUND_VALUE = re.compile(vocabulary.expand(r"\b(<talk.sorry>|<talk.around_value>)\b"))
 
 
@@ -93,7 +98,12 @@ def is_plain(context: Context, request: Request, text: str) -> bool:
     if parameter.type in intents.FIGURES and mentions("talk.clock", text):
         return False
     if is_free_text(parameter):
-        return has_substance(text) and not (takes_back(text) or question.labels)
+        is_aside = aside_score(context, request, text) > asides.POSSIBLE
+        matches = (context.router.route(one, LIKELY) for one in text[:LONGEST].split(",")[:4])
+        asks_more = any(one and one.tool != request.runs[0].tool for one in matches)
+        return not (is_aside or asks_more or takes_back(text) or question.labels)
+    if parameter.type == "boolean" and says("talk.okay", text):  # which may only mean "I see"
+        return says("answer.yes", text)
     if parameter.type == "date":  # a day that has passed is seldom the one that was meant
         today = context.region.now().date()
         if any(day < today for day in dates_in(text, context.region)):
@@ -101,6 +111,27 @@ def is_plain(context: Context, request: Request, text: str) -> bool:
     if parameter.type == "time" and dates_in(text, context.region):
         return False
     return only_value(question.parameter, parameter, text, context.region)
+
+
+def aside_score(context: Context, request: Request, text: str) -> float:
+    """How much words that were given as free text look like something other than an answer."""
+    tool = context.steps(request)[request.runs[0].tool].tool
+    return asides.aside_score(text, " ".join([tool.title, *tool.examples]))
+
+
+def after_an_aside(context: Context, request: Request, text: str) -> Correct | None:
+    """The answer at last, at a card that shows an aside as its free text."""
+    run, name = request.runs[0], request.answered
+    parameter = context.steps(request)[run.tool].parameters.get(name)
+    is_card = request.question and request.question.kind == "approval" and not run.keys
+    if not (is_card and parameter and is_free_text(parameter) and name in run.inputs):
+        return None
+    before, now = (aside_score(context, request, one) for one in (str(run.inputs[name]), text))
+    match = context.router.route(text, LIKELY)
+    is_other = "?" in text or (match and match.tool != run.tool) or split_lead(text)[0]
+    is_answer = before > asides.POSSIBLE > now and not is_other
+    values = parse_answer(name, parameter, text, context.region) if is_answer else []
+    return Correct(request, {name: values[0]}) if values else None
 
 
 def day_and_hour(context: Context, request: Request, text: str) -> Correct | None:
@@ -134,7 +165,9 @@ def correction(context: Context, request: Request, text: str) -> Act | None:
     rest, is_sorry = _rest(text), _is_sorry(text)
     asked = context.asked(request)
     is_open_ended = bool(asked and is_free_text(asked))
-    answers_too = not is_open_ended and bool(readings(context, request, rest))
+    is_yes_or_no = asked and asked.type == "boolean" and not mentions("talk.sorry", text)
+    own_words = text if is_yes_or_no and not is_sorry else rest
+    answers_too = not is_open_ended and bool(readings(context, request, own_words))
     if question.sensitive and (answers_too or is_open_ended):
         return None
     # With no word of regret, only what cannot answer the question is a correction.
@@ -213,12 +246,15 @@ def follow_up(context: Context, text: str) -> list[Act]:
     if not last or last.bound or last.tool not in context.bot.tools or len(text) > LONGEST:
         return []
     step = context.release.steps[last.tool]
+    if says("talk.again", text) and context.now - context.state.last_at < FRESH_SECONDS * 4:
+        return [Start(last.afresh(), text, {"guessed"})]
     for name in reversed(last.inputs):
         parameter = step.parameters.get(name)
         if parameter and name not in context.state.identity.proofs:
             value = _new_value(context, name, parameter, text, last.inputs[name])
             # A bare figure is too little to go on.
-            is_meant = _is_sorry(text) or not (step.may_write or text.strip().isdecimal())
+            is_done = step.may_write and context.just_wrote
+            is_meant = _is_sorry(text) or not (is_done or text.strip().isdecimal())
             if parameter.type == "string" and not parameter.enum:  # any word may fit its pattern
                 is_meant = is_meant and bool(re.search(r"\d", text))
             if value is not None and is_meant and not intents.is_foreign(context, step, name, text):
@@ -229,7 +265,10 @@ def follow_up(context: Context, text: str) -> list[Act]:
                 return [start]
     # "Y la de mi hija": the list is read again, and these words may name the pick.
     goes_on = _is_sorry(text) or without_then(text) != text
-    if last.picks and goes_on and len(text.split()) <= 7 and mentions("answer.the_one_of", text):
+    is_named = mentions("answer.the_one_of", text) or (
+        _FOR.match(normalize(without_then(text))) and not context.router.near(text)
+    )
+    if last.picks and goes_on and len(text.split()) <= 7 and is_named:
         return [Start(Run(last.tool, dict(last.inputs)), text, {"guessed"})]
     act = _other_account(context, text) if context.state.identity.account else None
     return [act] if act else []
@@ -258,6 +297,7 @@ def _is_sorry(text: str) -> bool:
 
 
 def _rest(text: str) -> str:
+    text = _REGRET.sub("", fold(text))
     for _ in ("ah no, perdón", "perdón, no"):
         text = _AROUND_VALUE.sub(" ", fold(split_lead(text)[1])).strip(" ,.;¿?\n")
     return text
@@ -266,6 +306,7 @@ def _rest(text: str) -> str:
 def _new_value(context: Context, name: str, parameter: Parameter, text: str, old: Any) -> Any:
     """None unless the words hold one value for it, and nothing else."""
     rest, region = _rest(text), context.region
+    rest = _NO_BEFORE_A_FIGURE.sub("", rest) if str(old) not in rest else rest
     if vocabulary.NEGATIONS.intersection(normalize(rest).split()):
         return None
     # "No, es Olmo 18" puts right Olmo 8: a short text, with a word of the old one.
@@ -285,6 +326,10 @@ def _new_value(context: Context, name: str, parameter: Parameter, text: str, old
     if is_free_text(parameter):  # an identifier can be put right, but 12 is no whole address
         is_whole = len(values) == 1 and " " not in f"{old}{values[0]}" and not rest.isalpha()
     elif parameter.type == "date":  # an hour may come with it
+        if len(values) == 2 and old and len(rest.split()) <= 2:  # which "el jueves": the nearer
+            values = [
+                min(values, key=lambda one: abs(date.fromisoformat(one) - date.fromisoformat(old)))
+            ]
         is_whole = len(values) == 1 and len(rest.split()) <= 8
     else:
         is_whole = parameter.type != "boolean" and only_value(name, parameter, rest, region)

@@ -37,13 +37,13 @@ MAX_PICK_WORDS = 4
 
 def tapped(context: Context, message: Message, button: str) -> list[Act] | None:
     """What a button does. None for one that is not ours, such as a template's."""
-    page = re.search(r"\d{1,4}$", button)
-    if button.startswith(prompts.MENU) and page:
-        return [ShowMenu(page=int(page[0]))]
+    number = re.search(r"[0-9]{1,18}$", button)
+    if button.startswith(prompts.MENU) and number:
+        return [ShowMenu(page=int(number[0]))]
     if button in (prompts.PERSON, prompts.SWITCH):
         return [AskForPerson() if button == prompts.PERSON else SwitchAccount()]
-    if button == prompts.WITHDRAW:
-        return [Cancel()]
+    if button.startswith(prompts.WITHDRAW) and number:
+        return [Cancel(words=message.text, request_id=int(number[0]))]
     if button.startswith(prompts.TOOL):
         names = [name for name in context.bot.tools if prompts.tool_button(name) == button]
         return [Start(Run(names[0]))] if names else [SmallTalk("expired")]
@@ -97,7 +97,7 @@ def bound(context: Context, binding: Binding) -> Act:
     except InvalidValues:
         return SmallTalk("expired")
     is_sure = binding.kind in ("again", "bound") or (binding.kind == "guess" and not inputs)
-    doubts: set[Doubt] = set() if is_sure else {"late"}
+    doubts: set[Doubt] = set() if is_sure else {"value" if binding.kind == "guess" else "late"}
     act = intents.start(context, step, inputs, binding.words, doubts)
     act.run.picks, act.again = act.run.picks | binding.picks, binding.kind == "again"
     act.run.bound = [name for name in binding.bound if name in inputs]
@@ -216,6 +216,21 @@ def suggestions(context: Context) -> list[Binding]:
     offer = latest_offer(context, last_word=True)
     bindings = offer.content.bindings.values() if offer else ()
     return [one for one in bindings if one.kind == "guess"]
+
+
+def carried_on(context: Context, text: str) -> list[Act]:
+    """Words that take up the one suggestion and go on from it, as "sí, de 200" or "200" do."""
+    guesses = suggestions(context)
+    if len(guesses) != 1 or guesses[0].tool not in context.bot.tools:
+        return []
+    (lead, rest), guess = split_lead(text), guesses[0]
+    act = intents.guess(context, context.release.steps[guess.tool], f"{guess.words}\n{rest}")
+    adds = act.run.inputs.keys() - guess.inputs.keys() or act.run.picks.keys() - guess.picks.keys()
+    is_for_another = context.router.near(rest)[:1] not in ([], [guess.tool])
+    if is_for_another or not (lead == "yes" or (adds and not lead)):
+        return []
+    act.doubts.add("guessed")
+    return [act]
 
 
 def came_after(question: Question, message: Message) -> bool:

@@ -5,11 +5,12 @@ from typing import Any
 
 from bot.conversation.state import Doubt
 from bot.definition.runtime.resolved_tools import ResolvedTool
-from bot.dialogue.acts import Act, Cancel, Start, Suggest
+from bot.dialogue.acts import ASK, Act, Cancel, Start, Suggest
 from bot.dialogue.context import Context
 from bot.dialogue.results import SEARCH
 from bot.nlu.parse import labels
 from bot.nlu.parse.commands import LONGEST, mentions, split_lead, without_then
+from bot.nlu.parse.dates import dates_in
 from bot.nlu.parse.numbers import names_other_currency
 from bot.nlu.parse.slot_extraction import extract_inputs
 from bot.nlu.parse.slot_values import extract_from_request, is_named_in
@@ -22,7 +23,6 @@ from bot.tools.run import Run
 from bot.tools.scheduling import BOOK
 
 MAX_GUESSES = 2
-ASK = ""  # a pick that no label matches, so that its list is shown
 FIGURES = ("number", "integer")
 _THE_OTHER = re.compile(
     vocabulary.expand(
@@ -30,6 +30,8 @@ _THE_OTHER = re.compile(
     )
 )
 _TURN = re.compile(vocabulary.expand(r"(?i)[,.;]|\b<talk.then>\b"))
+_FOR_WHOM = re.compile(vocabulary.expand(r"\b<talk.for> (<talk.the> )?+(?P<name>[a-z]{3,})"))
+_LIGHT = vocabulary.words("router.light")
 _BEFORE_VALUE = vocabulary.words("talk.before_value")
 
 
@@ -117,6 +119,8 @@ def start(
         # An account within a value may be a transfer's destination, or part of a story.
         is_value = any(named & set(normalize(str(value)).split()) for value in inputs.values())
         unsure = dict.fromkeys(other_accounts_in(context, text), ASK)
+        if step.may_write and _is_for_someone(context, text, inputs):
+            unsure = dict.fromkeys(context.state.identity.accounts, ASK)
         act.run.picks = picks if picks and not is_value else unsure
         act.account = None if picks or unsure else typed_account(context, step, text)
         # A number like their accounts' that is none of them.
@@ -129,10 +133,23 @@ def start(
     if foreign:
         act.run.inputs = {name: value for name, value in inputs.items() if name not in foreign}
         act.preface, act.doubts = "other_currency", act.doubts | {"value"}
+    if step.tool.approval == "agent" and step.lacks(inputs) and step.name in context.awaiting():
+        act.preface, act.doubts = "additional", act.doubts | {"additional"}
     is_search = step.function == SEARCH and "question" in step.parameters
     if is_search and text and normalize(text) != normalize(step.title):
         act.run.inputs.setdefault("question", text)
     return act
+
+
+def _is_for_someone(context: Context, text: str, inputs: dict[str, Any]) -> bool:
+    """Whether the words may name an account as no label does: "pal negocio", "a mi hija"."""
+    if not context.state.identity.accounts or context.router.exact(text):
+        return False
+    listed = " ".join(one for some in context.state.identity.accounts.values() for one in some)
+    explained = context.known_words - set(normalize(listed).split())
+    explained |= set(normalize(" ".join(map(str, inputs.values()))).split()) | _LIGHT
+    named = (one["name"] for one in _FOR_WHOM.finditer(normalize(text[:LONGEST])))
+    return any(one not in explained and not dates_in(one, context.region) for one in named)
 
 
 def is_foreign(context: Context, step: ResolvedTool, name: str, text: str) -> bool:

@@ -25,6 +25,7 @@ from bot.nlu.parse.commands import (
     URGENT,
     Command,
     command_in,
+    commands_within,
     is_ordinary,
     mentions,
     says,
@@ -157,7 +158,8 @@ def _first_thought(context: Context, lines: list[Message]) -> list[Message]:
         ours = [len(answers.readings(context, request, line)) == 1 for line in (first, rest[0])]
         if ours[0]:
             is_next = not ours[1] and _is_for_later(context, request.runs[0], rest[0], request)
-            return lines[:1] if is_next else lines
+            is_whole = answers.readings(context, request, "\n".join([first, *rest]))
+            return lines[:1] if is_next or not is_whole else lines
     elif request and command_in(first) in ("yes", "no") and context.router.route(rest[0]):
         return lines[:1]
     start = intents.recognised(context, first)
@@ -215,7 +217,7 @@ def _read(context: Context, lines: list[Message]) -> tuple[list[Act], str]:
         return acts, "router"
     if act := _withdrawal(context, text) or _account(context, text):
         return [act], "command"
-    if acts := buttons.typed(context, lines[-1], text) or []:
+    if acts := buttons.typed(context, lines[-1], text) or buttons.carried_on(context, text):
         return acts, "button"
     if not request and (acts := answers.follow_up(context, text)):
         return acts, "answer"
@@ -224,14 +226,14 @@ def _read(context: Context, lines: list[Message]) -> tuple[list[Act], str]:
 
 def _withdrawal(context: Context, text: str) -> Cancel | None:
     """Words such as "ya no quiero el reembolso", while that very request is pending."""
-    if split_lead(text)[0] != "cancel" and not mentions("talk.refusal", text):
+    is_plain = split_lead(text)[0] == "cancel" or "cancel" in commands_within(text)
+    if not is_plain and not mentions("talk.refusal", text):
         return None
     pending = [request.runs[0].tool for request in context.state.requests] + context.awaiting()
     pending += [context.state.last.tool] if context.state.last and context.just_wrote else []
     picks, rest = intents.own_account(context, text)
     tool = next((one for one in context.router.near(rest) if one in pending), "")
-    is_plain = split_lead(text)[0] == "cancel" and pending
-    return Cancel(tool=tool, picks=picks) if tool or is_plain else None
+    return Cancel(True, tool, picks, rest) if tool or (is_plain and pending) else None
 
 
 def _account(context: Context, text: str) -> SwitchAccount | None:

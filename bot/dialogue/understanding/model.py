@@ -19,7 +19,7 @@ from bot.dialogue.acts import Act, Answer, AskForPerson, Cancel, Correct, Repeat
 from bot.dialogue.context import Context
 from bot.dialogue.prompts import still_awaiting
 from bot.dialogue.understanding import answers, buttons, intents
-from bot.llm import prompt
+from bot.llm import claims, prompt
 from bot.llm.completion import Completion, Json, ToolCall
 from bot.llm.errors import ModelFailed
 from bot.llm.grounding import ungrounded
@@ -115,11 +115,24 @@ class _Consultation:
                 talk = [*talk, _note(f"Your tool call was not run. {error}")]
                 continue
             answer = self.hidden.shown(completion.text)
-            if not (loose := self.hidden.hide_known(ungrounded(answer, self.trusted, self.said))):
+            loose = ungrounded(answer, self.trusted, self.said) + self._unfounded(answer)
+            if not (loose := self.hidden.hide_known(loose)):
                 return self._reply(results.cited(turn.texts, request, answer))
             note = f"That was not sent: no source gives {', '.join(loose)}. Use a tool, or omit it."
             talk = [*talk, {"role": "assistant", "content": completion.text}, _note(note)]
         raise ModelFailed("it gave no answer that could be used")
+
+    def _unfounded(self, answer: str) -> list[str]:
+        """What it says of the customer's account, with no tool's word for it."""
+        context, request = self.context, self.request
+        if request.wrote or any(one.fallback and not one.cites for one in request.results):
+            return []
+        tools = [context.release.steps[name] for name in context.bot.tools]
+        actions = [
+            words for one in tools if one.may_write for words in (one.title, *one.tool.examples)
+        ]
+        found = claims.says_standing(answer) + claims.says_done(answer, actions)
+        return [one for one in found if not any(one in source for source in self.trusted)]
 
     def _tools(self, most: int) -> list[Json]:
         context = self.context
@@ -177,7 +190,7 @@ class _Consultation:
             if pressed:
                 return pressed[0]
         if (waiting or self.awaiting) and call.name == prompt.CANCEL_REQUEST:
-            return Cancel()
+            return Cancel(picks=intents.own_account(context, self.words)[0], words=self.words)
         if waiting and call.name == prompt.ANSWER_QUESTION:
             return self._answer(waiting, str(arguments.get("answer", "")))
         hint = str(arguments.pop(prompt.CHOICE, ""))

@@ -19,15 +19,25 @@ from bot.dialogue.acts import (
 from bot.dialogue.context import Context
 from bot.dialogue.prompts import PAGE
 from bot.dialogue.understanding import answers, buttons, intents
-from bot.nlu.parse import labels
-from bot.nlu.parse.commands import Command, command_in, is_ordinary, mentions, says, split_lead
+from bot.nlu.parse import asides, labels
+from bot.nlu.parse.commands import (
+    Command,
+    command_in,
+    is_ordinary,
+    mentions,
+    says,
+    split_lead,
+    takes_back,
+)
 from bot.nlu.parse.slot_values import is_bare_value, is_free_text
 from bot.nlu.router.router import LIKELY, PROBABLE, SURE
 from bot.store.messaging.messages import Message
 from bot.text.normalize import normalize
+from bot.text.vocabulary import expand
 
 COURTESIES = ("greeting", "thanks")
 STEM = 5
+_THE_ONE_OF = re.compile(expand(r"<answer.the_one_of> "))
 
 
 def read(
@@ -74,7 +84,10 @@ def _as_answer(
     is_typed = not any(line.content.transcript for line in lines)
     if is_typed and (act := answers.correction(context, request, text)):
         return [act]
-    if is_open_ended or not answers.is_plain(context, request, text):
+    if is_typed and (act := answers.after_an_aside(context, request, text)):
+        return [act]
+    is_a_pick = question.labels and _THE_ONE_OF.match(normalize(text))
+    if is_open_ended or not (is_a_pick or answers.is_plain(context, request, text)):
         may_be_it = is_open_ended or re.search(r"\d", text)
         least = SURE if question.sensitive and may_be_it else PROBABLE
         acts = intents.new_request(context, text, least)
@@ -101,8 +114,12 @@ def _as_answer(
             return [Cancel()]
     if is_open_ended and not question.sensitive and says("talk.staff", text):
         return [Answer(request, [text.strip(), AskForPerson()])]
-    if is_open_ended and context.is_stale(request) and context.has_model and not question.sensitive:
-        return []
+    if is_open_ended and not question.sensitive:
+        is_aside = answers.aside_score(context, request, text) > asides.CERTAIN
+        if context.has_model and (is_aside or context.is_stale(request)):
+            return []
+        if is_aside and not question.misses and not takes_back(text):
+            return [Repeat(request, is_miss=True)]
     if not (answer := answers.answer(context, request, text)):
         # A mistyped secret goes no further.
         may_be_secret = question.sensitive and (re.search(r"\d", text) or len(text.split()) < 3)
@@ -147,7 +164,7 @@ def _at_card(context: Context, request: Request, lines: list[Message], text: str
     question = request.question
     assert question
     verdicts = {_verdict(context, request, line.text) for line in lines} - {"thanks"}
-    if "no" in verdicts:
+    if "no" in verdicts and not (None in verdicts and answers.correction(context, request, text)):
         return [Decline(request)]
     if verdicts == {"unsure"}:
         return [Repeat(request, "not_confirmed")]
@@ -203,7 +220,10 @@ def last_resort(context: Context, words: str) -> list[Act]:
         return []
     # A figure, a yes or a no is a try at the answer, whatever tool it resembles.
     opening = command_in(" ".join(words.split()[:1]))
-    is_try = not question.interrupted and (re.search(r"\d", words) or opening in ("yes", "no"))
+    is_a_pick = question.labels and _THE_ONE_OF.match(normalize(words))
+    is_try = not question.interrupted and (
+        re.search(r"\d", words) or opening in ("yes", "no") or is_a_pick
+    )
     likely, own = None if is_try else context.router.route(words, LIKELY), request.runs[0].tool
     if likely and (likely.tool != own or not answers.readings(context, request, words)):
         return []
@@ -233,6 +253,8 @@ def last_resort(context: Context, words: str) -> list[Act]:
     is_objection = question.kind == "approval" and split_lead(words)[0] == "no"
     if is_objection and len(texts) == 1 and not (is_forgotten or run.keys):
         return [Correct(request, {texts[0]: None})]
+    if question.labels and question.kind != "approval" and mentions("picks.several", words):
+        return [] if is_forgotten else [Repeat(request, "one_at_a_time")]
     preface = {"approval": "not_confirmed", "phone": ""}.get(question.kind, "not_readable")
     # What could not be read may have been a correction, or have named another account.
     is_doubt = mentions("talk.sorry", words) or bool(context.state.identity.accounts)

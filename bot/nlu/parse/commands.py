@@ -4,7 +4,6 @@ import functools
 import re
 from typing import Literal
 
-from bot.text import vocabulary
 from bot.text.normalize import is_too_long, normalize
 from bot.text.vocabulary import expand
 
@@ -52,7 +51,6 @@ _ORDINARY = _compiled(
     r"(?!<talk.stop>)(?=\w++$)(<talk.opt_out>|<talk.opt_in>)"
 )
 _HESITATION = _compiled(r"(<talk.sorry>|<talk.wait>|<talk.refusal>)\b")
-_EMPTY = vocabulary.words("picks.fillers") | vocabulary.words("talk.empty")
 _THEN = _compiled("(<talk.then> )+")
 _THUMBS: dict[str, Command] = {"👍": "yes", "✅": "yes", "👌": "yes", "👎": "no", "❌": "no"}
 _TONES = re.compile("[\U0001f3fb-\U0001f3ff\ufe0f]")
@@ -142,16 +140,13 @@ def without_then(text: str) -> str:
     return text[words[count].start() :] if 0 < count < len(words) else text
 
 
-def has_substance(text: str) -> bool:
-    """Whether it is one word, or has one left once courtesies and fillers are taken out."""
-    said = without_courtesies(normalize(text[:LONGEST])).split()
-    return len(said) == 1 or any(word not in _EMPTY and not says("talk.sir", word) for word in said)
-
-
 def takes_back(text: str) -> bool:
     """Whether the words may withdraw or hold up the request: "ya se resolvió, olvídalo"."""
-    if _HESITATION.match(normalize(text[:LONGEST])) or any(
-        mentions(key, text) for key in ("talk.forget", "talk.hesitation")
-    ):
+    if _HESITATION.match(normalize(text[:LONGEST])) or mentions("talk.forget", text):
         return True
-    return any(command_in(one) in ("cancel", "wait") for one in _CLAUSE_END.split(text[:LONGEST]))
+    return not {"cancel", "wait"}.isdisjoint(commands_within(text))
+
+
+def commands_within(text: str) -> list[Command | None]:
+    """The command that each clause is, as the last of "el de Sofía ya no, cancélalo" is."""
+    return [command_in(one) for one in _CLAUSE_END.split(text[:LONGEST])]

@@ -40,16 +40,16 @@ _YEAR = (
 )
 
 
-def dates_in(text: str, region: Region) -> list[date]:
-    """Returns every day that the text may mean."""
-    return read_dates(text, region)[0]
+def dates_in(text: str, region: Region, looks_back: bool = False) -> list[date]:
+    """Returns every day that the text may mean. With `looks_back`, "el viernes" may be past."""
+    return read_dates(text, region, looks_back)[0]
 
 
-def read_dates(text: str, region: Region) -> tuple[list[date], str]:
+def read_dates(text: str, region: Region, looks_back: bool = False) -> tuple[list[date], str]:
     """Returns the days, and the words around them."""
     if is_too_long(text):
         return [], text
-    return _Reader(region).read(text)
+    return _Reader(region, looks_back or bool(_PAST_TENSE.search(text.casefold()))).read(text)
 
 
 def month_names(region: Region) -> str:
@@ -73,7 +73,8 @@ class _Grammar:
         self.is_day_first = order.index("d") < order.index("M")
         months, weekday = "|".join(self.months.values()), "|".join(self.weekdays.values())
         name = f"(?P<month>{months})"
-        month = rf"(?:{name}{_YEAR}|(?P<months>{_shifted('<date.months>')})|<date.months>)"
+        shifted = rf"(?P<months>{_shifted('<date.months>')}|<date.this_month>)"
+        month = rf"(?:{name}{_YEAR}|{shifted}|<date.months>)"
         count = r"(?P<count>\d{1,3}|<number.one>|<number.article>)"
         unit = "(?:<date.days>|(?P<weeks><date.weeks>)|(?P<months><date.months>))"
         week = _shifted("<date.weeks>")
@@ -81,7 +82,9 @@ class _Grammar:
             "numeric": rf"(?P<figures>\d{{1,4}}[/.-]\d\d?(?:[/.-]\d{{1,4}})?){_YEAR}",
             "nth": rf"(?P<nth>{_ORDINAL}|<date.last>) (?P<weekday>{weekday}) {_OF}{month}",
             "end": rf"<date.end> {_OF}{month}",
-            "day_first": rf"{_DAY} {_OF}(?!<date.months>\b(?! (?:{_SHIFT}))){month}",
+            "day_first": rf"{_DAY} {_OF}(?:(?=<date.this_month>)|"
+            rf"(?!<date.months>\b(?! (?:{_SHIFT})))){month}",
+            "payday": "<date.payday>",
             "month_first": rf"{name} (?:<grammar.the> )?{_DAY}{_YEAR}",
             "ahead": rf"<date.within> {count} {unit}",
             "ago": rf"(?P<since><date.ago_before> )?{count} {unit}"
@@ -106,14 +109,15 @@ class _Grammar:
 
 
 _grammar = cache(_Grammar)
+_PAST_TENSE = re.compile(expand(r"\b<date.past_tense>\b"))
 _NO_DAY = re.compile(expand(r"\b<date.no_day>\b"))
 
 
 class _Reader:
     """Reads one text. Each method named after a rule returns the days that its match may mean."""
 
-    def __init__(self, region: Region) -> None:
-        self.region, self.today = region, region.now().date()
+    def __init__(self, region: Region, looks_back: bool) -> None:
+        self.region, self.today, self.looks_back = region, region.now().date(), looks_back
         self.grammar = _grammar(region.locale)
         self.named_weekdays: set[int] = set()
 
@@ -181,6 +185,11 @@ class _Reader:
 
     month_first = day_first
 
+    def payday(self, _: Match) -> list[date]:
+        firsts = [days.month_start(self.today, ahead) for ahead in (0, 1)]
+        paydays = [day for one in firsts for day in (one.replace(day=15), days.end_of_month(one))]
+        return [day for day in paydays if day > self.today][:2]
+
     def ahead(self, match: Match, sign: int = 1) -> list[date]:
         count = int(match["count"]) if match["count"].isdigit() else 1
         if match["months"]:
@@ -215,7 +224,8 @@ class _Reader:
             return [this_week + timedelta(7 * _shift(week))]
         word = f"{match['before'] or ''} {match['after'] or ''}"
         if not (shift := _shift(word)):
-            return days.coming(weekday, self.today)
+            coming = days.coming(weekday, self.today)
+            return [coming[0] - timedelta(7), *coming] if self.looks_back else coming
         # On a Monday, "el próximo viernes" is this week's to some and next week's to others.
         other_week = this_week + timedelta(7 * shift)
         if (this_week - self.today).days * shift <= 0:

@@ -1,5 +1,6 @@
 """Which of a list's labels a customer's words mean."""
 
+import operator
 import re
 from collections.abc import Collection
 from datetime import time
@@ -8,6 +9,7 @@ from bot.definition.templating.formats import Region
 from bot.nlu.parse.commands import LONGEST, mentions, without_courtesies
 from bot.nlu.parse.dates import dates_in
 from bot.nlu.parse.numbers import numbers_in
+from bot.nlu.parse.plain import plain_words
 from bot.nlu.parse.times import times_in
 from bot.nlu.router.features import phonetic_tokens
 from bot.text import vocabulary
@@ -23,6 +25,9 @@ _POSITIONS = {
     for word in entry.split()
 } | dict.fromkeys(vocabulary.words("picks.last"), -1)
 _PERIODS = {"morning": range(12), "afternoon": range(12, 20), "night": range(19, 24)}
+_ENDS = {"time.earliest": min, "time.latest": max}
+_BOUND = re.compile(vocabulary.expand(r"\b(?:(?P<after><time.after>)|<time.before>) (?P<hour>.+)"))
+_SPAN = re.compile(vocabulary.expand(r"\b(?P<start>\d\d?(:\d\d)?) <date.until> \d\d?(:\d\d)?$"))
 _ENDING = re.compile(vocabulary.expand(r"\b<talk.the> (?P<digits>\d{3})\b"))  # "la 562"
 _PLURAL = vocabulary.words("picks.plural")
 _CLOCK = re.compile(r"(?i)(?<![\d:])\d\d?(?:[:h]\d\d(?: ?[ap]\.?\s?m\b)?| ?[ap]\.?\s?m\b|h\b)")
@@ -47,6 +52,14 @@ def picked(labels: list[str], text: str, region: Region, first: int | None = 0) 
     found = _by_moment(labels, text, region)
     if found is None:
         found = {n for n, label in enumerate(labels) if words and _has_all(label, words)}
+    if not found and len(words) == 1:
+        found = {n for n, label in enumerate(labels) if _is_short_for(_keys(label), words[0])}
+    if len(words) == 1 and words[0] in _POSITIONS:  # "la de segundo", among "2° Primaria"
+        ordinal = re.compile(rf"\b{_POSITIONS[words[0]] + 1}(?:\.?[°ºª]|[a-z]{{1,2}}\b)")
+        graded = {n for n, label in enumerate(labels) if ordinal.search(label)}
+        if graded and not found and first is not None and not mentions("answer.the_one_of", text):
+            graded |= {*range(len(labels))[first:][_POSITIONS[words[0]] :][:1]}
+        found |= graded
     if not found and len(words) == 2 and words[0].isdecimal() and not dates_in(text, region):
         # "30 kilos" for "30 kg"
         found = {n for n, label in enumerate(labels) if re.match(rf"{words[0]} ?[^\W\d]", label)}
@@ -111,7 +124,10 @@ def touched_by(labels: list[str], text: str, known: Collection[str]) -> list[int
     said = normalize(text[:MAX_INTERPRETED_CHARACTERS]).split()
     words = {word for word in said if _is_telling(word) and word not in known}
     keys = list(map(_keys, labels))
-    having = [[n for n, own in enumerate(keys) if _has(own, word)] for word in words]
+    having = [
+        [n for n, own in enumerate(keys) if _has(own, word) or _is_short_for(own, word)]
+        for word in words
+    ]
     return sorted({found[0] for found in having if len(found) == 1})
 
 
@@ -142,16 +158,14 @@ def _by_moment(
     With `any_day`, labels that give no day are taken to be for the one in the text.
     """
     hours = [_hour_of(label, region) for label in labels]
-    wanted_hours = set(times_in(text, region)) if any(hours) else set()
-    for period, span in _PERIODS.items() if any(hours) and not wanted_hours else ():
-        if mentions(f"time.{period}", text):
-            wanted_hours = {one for some in hours for one in some if one.hour in span} or {time.max}
+    wanted_hours = _hours_meant(set().union(*hours), text, region)
     wanted_days = (
         set() if wanted_hours and text.strip().isdecimal() else set(dates_in(text, region))
     )
     days = [set(dates_in(_CLOCK.sub(" ", one), region)) for one in labels] if wanted_days else []
     days = [] if any_day and not any(days) else days
-    if not wanted_hours and not any(days):
+    end = next((one for key, one in _ENDS.items() if any(hours) and mentions(key, text)), None)
+    if not wanted_hours and not any(days) and not end:
         return None
     found = {
         n
@@ -163,7 +177,27 @@ def _by_moment(
     for word in words:
         if having := {n for n, label in enumerate(labels) if _has(_keys(label), word)}:
             found &= having
-    return found
+    # Across several days, the earliest may be the first day's or the earliest hour.
+    timed = sorted(n for n in found if hours[n])
+    return {end(timed), end(timed, key=lambda n: min(hours[n]))} if end and timed else found
+
+
+def _hours_meant(offered: set[time], text: str, region: Region) -> set[time]:
+    """The hours that the text gives, or those on offer in its part of the day or past its bound."""
+    if not offered:
+        return set()
+    if bound := _BOUND.search(plain_words(text)):
+        limits = times_in(bound["hour"], region)
+        # "Después de las 5" is the 5 that is nearer to the hours on offer.
+        limits.sort(key=lambda limit: min(abs(limit.hour - one.hour) for one in offered))
+        is_within = operator.ge if bound["after"] else operator.lt
+        return {one for one in offered if limits and is_within(one, limits[0])} or {time.max}
+    span_of_hours = _SPAN.search(plain_words(text))
+    wanted = set(times_in(span_of_hours["start"] if span_of_hours else text, region))
+    for period, span in () if wanted else _PERIODS.items():
+        if mentions(f"time.{period}", text):
+            wanted = {one for one in offered if one.hour in span} or {time.max}
+    return wanted
 
 
 def _hour_of(label: str, region: Region) -> set[time]:
@@ -179,7 +213,9 @@ def _position(labels: list[str], words: list[str], text: str, region: Region) ->
         return _POSITIONS[words[0]]
     # Among "3 meses" and "6 meses", a 2 is not the second.
     counts = filter(None, (re.match(r"\d{1,2}\b", _CLOCK.sub("", label)) for label in labels))
-    are_counts = any(int(count[0]) <= max(len(labels), 6) for count in counts)
+    are_counts = sum(int(count[0]) <= max(len(labels), 6) for count in counts) and all(
+        re.match(r"\d", label) for label in labels[:2]
+    )
     is_hour = mentions("talk.clock", text) and any(map(_CLOCK.search, labels))
     numbers = numbers_in(words[0], region)
     is_number = len(numbers) == 1 and numbers[0] >= 1 and not words[0].startswith("0")
@@ -213,6 +249,11 @@ def _has(keys: set[str], word: str) -> bool:
     is_ending = word.isdecimal() and len(word) >= 3
     long = [key for key in keys if len(key) > IDENTIFIER_DIGITS] if is_ending else []
     return _key(word) in keys or any(key.endswith(word) for key in long)
+
+
+def _is_short_for(keys: set[str], word: str) -> bool:
+    """As "Santi" is for "Santiago"."""
+    return len(word) > 3 and word.isalpha() and any(key.startswith(_key(word)) for key in keys)
 
 
 def _is_telling(word: str) -> bool:

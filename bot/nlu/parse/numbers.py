@@ -32,6 +32,10 @@ _PHRASE = re.compile(rf"{_TERM}(?: ?(?:{_LINK} )?{_TERM})*")
 _PART = re.compile(rf"{_FIGURE}|[a-z]+")
 # Apart from its figure and before more words, "k" is short for "que".
 _K = re.compile(rf"(?<=[0-9])(?:k\b| k\b(?! (?!{CURRENCY})[a-z]))")
+_SLANG = {
+    country: re.compile(expand(rf"(?:^<number.one> | ?(?<![a-z]))<number.thousand.{country}>\b"))
+    for country in keys("number.thousand")
+}
 _MINUS = re.compile(r"(?<![\w.,])[-−–](?:r?\$ ?)?(?=\d)")
 # What is left once each number stands as "§" may show that they are parts of another.
 _UNREAD = re.compile(
@@ -67,7 +71,9 @@ def read_numbers(text: str, region: Region) -> tuple[list[Decimal], str]:
     if is_too_long(text) or any(one.isnumeric() and not one.isdecimal() for one in text):
         return [], text
     text = _MINUS.sub("-", " ".join(fold(re.sub(f"[’´`§¤{_SPELLED}]", "'", text)).split()))
-    text = _K.sub(f" {min(SCALES, key=SCALES.__getitem__)}", without_idioms(text))
+    thousand, country = f" {min(SCALES, key=SCALES.__getitem__)}", region.locale.territory
+    text = _K.sub(thousand, without_idioms(text))
+    text = _SLANG[country].sub(thousand, text) if country in _SLANG else text
     is_one_word = " " not in without_courtesies(normalize(text))
     text = in_digits(text, None if is_one_word else region.locale.language, False, _SPELLED)
     text = _CURRENCY.sub(lambda name: "$" if name[0] == "$" else "¤", text)

@@ -9,7 +9,7 @@ from bot.text.normalize import fold, normalize
 from bot.text.vocabulary import EXCLUSIONS, expand, words
 
 _INSIDE_A_FIGURE = re.compile(rf"(?<=\d)(?:[.,'](?=\d)| (?=(?:k|{'|'.join(SCALES)})\b))")
-_POINTED_FIGURE = re.compile(expand(r"\b<answer.the_one_of> (?P<figure>\d\w*)"))
+_POINTED_FIGURE = re.compile(expand(r"\b(?:<answer.the_one_of>|<grammar.of>) (?P<figure>\d\w*)"))
 
 
 def options_in(options: list[str], text: str, language: str) -> list[str]:
@@ -26,7 +26,7 @@ def options_in(options: list[str], text: str, language: str) -> list[str]:
         option
         for option, name in names.items()
         # The "a" of "voy a pagar" is not plan A.
-        if f" {name} " in f" {said} "
+        if any(f" {name}{plural} " in f" {said} " for plural in _endings(name))
         and (
             name not in words("grammar.one_letter")
             or said.endswith(f" {name}")
@@ -56,6 +56,10 @@ def _said(text: str, language: str) -> str:
 def _plain(text: str, language: str) -> str:
     """Plain, but "1,100", "100.5" and "100 mil" are each one word, and none of them is 100."""
     return normalize(in_digits(_INSIDE_A_FIGURE.sub("x", fold(text)), language))
+
+
+def _endings(name: str) -> tuple[str, ...]:
+    return ("", "s", "es") if len(name) > 3 else ("",)
 
 
 def _holds(name: str, other: str) -> bool:

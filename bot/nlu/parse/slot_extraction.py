@@ -26,8 +26,14 @@ def extract_inputs(step: ResolvedTool, text: str, region: Region) -> tuple[dict[
     # A phone's or an account's number is too long to be the amount beside it.
     long = [v for name, one in step.parameters.items() if one.pattern for v in found[name]]
     options += [[int(value)] for value in map(str, long) if re.fullmatch(r"[0-9]{8,30}", value)]
+    # In "un gas de 15", the 15 of the option "15 kg" is no quantity.
+    plain = in_digits(without_idioms(fold(text)), region.locale.language)
+    sizes = re.findall(r"\d+", " ".join(str(v) for some in options for v in some))
+    spoken = {int(one) for one in sizes if re.findall(r"\d+", plain).count(one) == 1}
     for name, parameter in step.parameters.items():
         values = found[name]
+        if parameter.type in ("integer", "number") and not parameter.enum:
+            values = [value for value in values if value not in spoken]
         if parameter.sensitive:
             continue
         if len(values) > 1 and not parameter.enum:  # in "100.000 en 12 cuotas", 12 is spoken for
@@ -39,7 +45,7 @@ def extract_inputs(step: ResolvedTool, text: str, region: Region) -> tuple[dict[
         elif not parameter.required:
             whole = False  # nobody will ask for it, and it may be there in words we cannot read
     shown = [str(value) for value in inputs.values()]
-    figures = len(_DIGITS.findall(in_digits(without_idioms(fold(text)), region.locale.language)))
+    figures = len(_DIGITS.findall(plain))
     read = sum(bool(re.search(r"\d", value)) for value in shown)
     if len(set(shown)) < len(shown) or (read > 1 and figures < read):
         return {}, False  # one figure cannot be told apart among two parameters

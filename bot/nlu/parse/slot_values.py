@@ -7,10 +7,10 @@ from decimal import Decimal
 from typing import Any
 
 from bot.definition.models.tools import Parameter
-from bot.definition.runtime.bounds import is_within
+from bot.definition.runtime.bounds import bounds_of, is_within
 from bot.definition.runtime.coercion import InvalidValue, TooSlow, coerce
 from bot.definition.templating.formats import Region
-from bot.nlu.parse.commands import command_in, without_courtesies
+from bot.nlu.parse.commands import command_in, mentions, without_courtesies
 from bot.nlu.parse.dates import dates_in, month_names, read_dates
 from bot.nlu.parse.numbers import CURRENCY, read_numbers
 from bot.nlu.parse.options import options_in, substance
@@ -38,6 +38,7 @@ _DAY_OR_HOUR = expand(
     r"\b(MONTHS) (<grammar.of> )?\d\d?\b(?![.,]\d)"
 )
 _COUNTED = re.compile(rf" (?!{CURRENCY})([a-z]+)")
+_COUNT = re.compile(r"(?<![\d.,$])\b(?P<count>[0-9]{1,2}) (?P<noun>[^\W\d_]+)")
 _NOUN = re.compile(expand(r"(?i)(?P<one>(?:^|(?<=\s))<number.one> )?\b(?P<noun>[^\W\d_]+)\b"))
 _UNIT_OF_A_NUMBER = re.compile(expand("<number.dozen>|<number.parts>"))
 # As in the flat "12 A" or the locker "E 44", where it is no article.
@@ -76,7 +77,10 @@ def _readings(name: str, parameter: Parameter, text: str, region: Region) -> lis
         case "boolean":
             candidates = [yes_or_no(text, _about(name, parameter))]
         case "date":
-            candidates = dates_in(text, region)
+            least, most = bounds_of(parameter, region)
+            today = region.now().date().isoformat()
+            may_be_past = (least and least < today) or (most and most <= today)
+            candidates = dates_in(text, region, looks_back=bool(may_be_past))
         case "time":
             candidates = [f"{one:%H:%M}" for one in times_in(text, region)]
         case "location":
@@ -103,6 +107,9 @@ def extract_from_request(name: str, parameter: Parameter, text: str, region: Reg
         return []
     if parameter.type == "time" and without_times(normalize(text)) == normalize(text):
         return []
+    is_amount = parameter.type == "integer" and mentions("money.words", _about(name, parameter))
+    if is_amount or parameter.type == "number":
+        text = _without_counts(text, _about(name, parameter))
     if parameter.type in ("integer", "number"):
         text = _without_other_figures(text, _about(name, parameter), region)
     return parse_answer(name, parameter, text, region)
@@ -172,6 +179,18 @@ def _numbers(
         return one + ("" if _UNIT_OF_A_NUMBER.fullmatch(noun) else noun)
 
     return read_numbers(_NOUN.sub(counted, text), region)
+
+
+def _without_counts(text: str, about: str) -> str:
+    """In "me cobraron 2 veces" there is no amount."""
+
+    def masked(match: re.Match[str]) -> str:
+        noun = fold(match["noun"])
+        is_own = noun in _AFTER_A_VALUE or noun[:-1] in about or re.match(CURRENCY, noun)
+        is_count = int(match["count"]) <= LARGEST_COUNT and noun.endswith("s") and not is_own
+        return ";" if is_count and not mentions("number.thousands", noun) else match[0]
+
+    return _COUNT.sub(masked, text)
 
 
 def _without_other_figures(text: str, about: str, region: Region) -> str:

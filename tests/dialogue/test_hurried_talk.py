@@ -1,0 +1,173 @@
+"""A school whose parents have two children, and write in a hurry."""
+
+import pytest
+
+from tests.support.stand_ins.fake_services import completion
+from tests.support.users.agents import Agent
+
+pytestmark = pytest.mark.parametrize("database_url", [None])
+SCHOOL = """
+bots:
+  soporte:
+    tools: [deuda, recarga, falta, queja, reembolso, agua]
+    preapproved: [recarga, falta, queja, agua]
+    verify_with: [alumno]
+tools:
+  alumno:
+    request: {url: "http://WORLD/school/children?phone={{phone}}"}
+    choose: {label: "{{name}} · {{grade}}", ask: "¿Quién?"}
+    grants: identified
+  deuda:
+    examples: [cuánto debo]
+    request: {url: "http://WORLD/school/{{customer.id}}/debt"}
+    reply: "{{customer.name}} debe 10."
+    direct: true
+  recarga:
+    examples: [recargar la cafetería, recarga 100, ponle 50 para la cafetería]
+    parameters: {monto: &amount {type: number, required: true, description: Monto}}
+    request: &write {method: POST, url: "http://WORLD/school/{{customer.id}}/write"}
+    reply: Hecho.
+    direct: true
+  falta:
+    examples: [avisar una falta]
+    parameters:
+      dia: {type: date, required: true, min: -7, ask: "¿Qué día?"}
+      motivo: {required: true, ask: "¿Motivo?"}
+    request: *write
+    reply: Hecho.
+    direct: true
+  queja:
+    examples: [poner una queja]
+    parameters: {texto: {required: true, ask: "¿Qué pasó?"}}
+    request: *write
+    reply: Hecho.
+    direct: true
+  reembolso:
+    title: Reembolso
+    examples: [pedir un reembolso, me cobraron dos veces, reembolso de 80]
+    parameters: {monto: *amount}
+    request: *write
+    approval: agent
+    reply: Devuelto.
+    direct: true
+  agua:
+    title: Pedir agua
+    examples: [pedir agua, quiero agua de 10]
+    parameters:
+      tamano: {enum: [10 litros, 20 litros], required: true, ask: "¿Tamaño?"}
+      cuantos: {type: integer, required: true, ask: "¿Cuántos?"}
+      vacios: {type: boolean, required: true, ask: "¿Tienes vacíos?"}
+    request: *write
+    reply: Hecho.
+    direct: true
+"""
+CHILDREN = [
+    {"id": "sofia", "name": "Sofía", "grade": "2° Primaria"},
+    {"id": "santiago", "name": "Santiago", "grade": "1° Secundaria"},
+]
+CARD = ["Confirmar", "No"]
+
+
+@pytest.fixture
+def after(deploy, world):
+    """A parent who has asked about Sofía, and then said these."""
+    world.route("/school/.*", {"ok": True})
+    world.route("/school/children", CHILDREN)
+
+    def after(*texts, model=False):
+        parent = deploy(SCHOOL, model=model).customer()
+        for text in ("cuánto debo", "Sofía", *texts):
+            parent.say(text)
+        return parent
+
+    return after
+
+
+def written(world):
+    return [(one.path.split("/")[2], one.json) for one in world.hits("/write")]
+
+
+@pytest.mark.parametrize("whom", ["a santi", "a mi hijo", "pal chiquito"])
+def test_a_write_for_somebody_unknown_does_not_stay_on_the_last_account(after, world, whom):
+    parent = after(f"ponle 50 {whom} para la cafetería")
+    assert parent.heard[-1].endswith("¿Quién?") and not written(world)
+
+
+def test_two_writes_for_two_children_are_each_asked_about(deploy, after, world):
+    parent = deploy(SCHOOL, model=True).customer()
+    world.first("/completions", completion([("recarga", {"monto": n}) for n in (70, 90)]))
+    for text in ("mande 70 a sofía y 90 a santiago", "sofia", "sí", "santiago", "sí"):
+        parent.say(text)
+    assert written(world) == [("sofia", {"monto": 70}), ("santiago", {"monto": 90})]
+
+
+def test_no_and_a_figure_corrects_the_last_figure(after, world):
+    parent = after("pedir agua", "20 litros")
+    parent.say("2", "no 3")
+    parent.say("si tengo 2"), parent.say("sí")
+    assert written(world) == [("sofia", {"tamano": "20 litros", "cuantos": 3, "vacios": True})]
+
+
+@pytest.mark.parametrize("words", [["ok"], ["xyz qwe", "sí"]])
+def test_an_ok_or_an_unread_message_brings_the_card(after, world, words):
+    assert after("pedir agua", "20 litros", "2", *words).options == CARD and not written(world)
+
+
+def test_an_options_figure_is_no_quantity(after):
+    assert after("quiero agua de 20").heard[-1].endswith("¿Cuántos?")
+
+
+def test_a_weekday_may_be_past_where_the_bounds_allow(after, world):
+    assert len(after("avisar una falta", "el viernes").options) >= 2
+
+
+def test_an_aside_is_not_filed_and_the_answer_after_it_is(after, world):
+    parent = after("poner una queja", "deme chance que ando manejando", "el camión llegó tarde")
+    if parent.options == CARD:
+        parent.say("sí")
+    assert written(world) == [("sofia", {"texto": "el camión llegó tarde"})]
+
+
+def test_a_declined_card_can_be_put_right(after, world):
+    after("recargar la cafetería", "tengo 200 creo", "no", "eran 300", "sí")
+    assert written(world) == [("sofia", {"monto": 300})]
+
+
+def test_a_count_is_no_amount(after):
+    assert "Monto" in (heard := after("me cobraron 2 veces").heard[-1]) and "2" not in heard[-3:]
+
+
+def test_a_second_request_for_an_agent_is_said_to_be_one_and_gets_a_card(after):
+    parent = after("reembolso de 80", "pedir un reembolso")
+    assert parent.talcual.text("additional") in parent.heard[-1]
+    parent.say("95")
+    assert parent.options == CARD and len(parent.talcual.rows("messages", kind="run")) == 1
+
+
+@pytest.mark.parametrize(
+    "words", [["el de sofía ya no, cancélalo"], ["cuánto debo", "mejor no", "el de 80"]]
+)
+def test_of_two_requests_the_one_that_is_meant_is_withdrawn(after, world, words):
+    parent = after("reembolso de 80", "reembolso de 95 de santiago", "sí", *words)
+    assert "Sofía" in parent.heard[-1]
+    Agent(parent.talcual).answer(parent, "approve")
+    assert written(world) == [("santiago", {"monto": 95})]
+
+
+def test_a_failed_read_is_tried_again(after, world):
+    parent = after()
+    world.first("/debt", 400)
+    parent.say("cuánto debo")
+    assert parent.say("y ahora?") == ["Sofía debe 10."]
+
+
+def test_both_are_taken_one_at_a_time(after):
+    parent = after("otra cuenta", "los dos")
+    assert parent.heard[-1].startswith(parent.talcual.text("one_at_a_time"))
+
+
+@pytest.mark.parametrize("claim", ["No debes nada.", "Listo, ya recargué la cafetería."])
+def test_the_model_cannot_claim_what_no_tool_told_it(after, world, claim):
+    parent = after(model=True)
+    world.first("/completions", completion(claim), completion(claim))
+    assert claim not in " ".join(parent.say("oiga y qué onda con lo mío"))
