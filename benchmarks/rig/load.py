@@ -4,6 +4,7 @@ import asyncio
 import random
 import statistics
 import time
+from collections.abc import Awaitable, Callable
 
 from benchmarks.rig.service import HERE, Service
 from benchmarks.rig.world import Customer, World, folio
@@ -15,6 +16,7 @@ SCRIPT = {
     OUTAGE: ("abrir_ticket", {"detalle": OUTAGE}),
 }
 RESEND_SECONDS = 22  # a send in doubt that is going to be repeated has been by then
+WARM_SECONDS, TIMED_SECONDS = 6, 10
 Figures = dict[str, float]
 
 
@@ -32,12 +34,11 @@ async def ask(world: World, seconds: float) -> float | None:
     return None
 
 
-async def speed(command: str, local_routing: bool, customers: int, seconds: float) -> Figures:
+async def speed(command: str, local_routing: bool, customers: int) -> Figures:
     """Reply time at 5 messages a second, then throughput with `customers` always waiting."""
     async with World() as world, Service(world, command, definition(local_routing)) as service:
         world.script |= SCRIPT
         await asyncio.gather(*(ask(world, 60) for _ in range(16)))
-        world.prompts.clear()
         world.ack_seconds.clear()
 
         async def ask_later(delay: float) -> float | None:
@@ -51,30 +52,38 @@ async def speed(command: str, local_routing: bool, customers: int, seconds: floa
             "reply_p50_ms": 1000 * statistics.median(calm),
             "reply_p95_ms": 1000 * statistics.quantiles(calm, n=20)[-1],
             "ack_p50_ms": 1000 * statistics.median(world.ack_seconds),
-            "model_calls_per_reply": len(world.prompts) / len(calm),
         }
+        return figures | await throughput(service, lambda: ask(world, 300), customers)
 
-        answered = failed = 0
 
-        async def keep_asking(delay: float) -> None:
-            nonlocal answered, failed
-            await asyncio.sleep(delay)
-            while await ask(world, 300) is not None:
-                answered += 1
-            failed += 1
+async def throughput(service: Service, ask: Callable[[], Awaitable], customers: int) -> Figures:
+    """Keeps `customers` waiting. `ask` brings one, and returns something true if it went well."""
+    answered = failed = 0
+    is_over = False
 
-        for i in range(customers):
-            world.spawn(keep_asking(2 * i / customers))
-        await asyncio.sleep(6)
-        before, cpu, start = answered, service.cpu_seconds(), time.perf_counter()
-        await asyncio.sleep(seconds)
-        count = answered - before
-        return figures | {
-            "replies_per_s": count / (time.perf_counter() - start),
-            "cpu_ms_per_reply": 1000 * (service.cpu_seconds() - cpu) / max(count, 1),
-            "memory_mb": service.megabytes(),
-            "failed": failed,
-        }
+    async def keep_asking(delay: float) -> None:
+        nonlocal answered, failed
+        await asyncio.sleep(delay)
+        while not is_over:
+            if not await ask():
+                failed += 1
+                return
+            answered += 1
+
+    prompts = service.world.prompts
+    prompts.clear()
+    asking = asyncio.gather(*(keep_asking(2 * i / customers) for i in range(customers)))
+    await asyncio.sleep(WARM_SECONDS)
+    before, cpu, start = answered, service.cpu_seconds(), time.perf_counter()
+    await asyncio.sleep(TIMED_SECONDS)
+    count, is_over = answered - before, True
+    figures = {
+        "replies_per_s": count / (time.perf_counter() - start),
+        "cpu_ms_per_reply": 1000 * (service.cpu_seconds() - cpu) / max(count, 1),
+        "memory_mb": service.megabytes(),
+    }
+    await asking
+    return figures | {"model_calls_per_reply": len(prompts) / max(answered, 1), "failed": failed}
 
 
 def add_faults(person: Customer, dice: random.Random, chance: float) -> None:
