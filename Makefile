@@ -12,7 +12,7 @@ run: install
 	$(BIN)/talcual demo
 
 test: install-dev
-	$(BIN)/pytest -n 6 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 6 --dist worksteal $(ARGS)
 
 lint: install-dev
 	$(BIN)/ruff check .

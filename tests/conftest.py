@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import shutil
 import time
 
@@ -7,9 +8,10 @@ from hypothesis import HealthCheck, settings
 
 from bot.conversation import outbox
 from bot.outbound import retry
+from config.gc import tune_gc
 from tests.support import speed
 from tests.support.businesses import sample
-from tests.support.running import postgres
+from tests.support.running import forks, postgres
 from tests.support.running.deployment import Deployment
 from tests.support.running.server import Server
 from tests.support.stand_ins.fake_services import World
@@ -22,7 +24,23 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-speed.share_work()
+
+
+def pytest_configure(config):
+    gc.disable()  # until the tests are collected
+    if not hasattr(config, "workerinput"):
+        speed.prepare_environment()
+        stack = contextlib.ExitStack()
+        stack.enter_context(forks.serving())
+        config.add_cleanup(stack.close)
+    forks.use_for_children()
+    speed.share_compiled_code(forks.folder())
+    speed.cheapen()
+
+
+def pytest_collection_finish():
+    tune_gc()
+    gc.enable()
 
 
 def pytest_addoption(parser):
@@ -124,12 +142,14 @@ def clock(monkeypatch):
 
 @pytest.fixture(scope="session")
 def browser(pytestconfig):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The first has no windows or toolbars to draw.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    chromium = next(filter(None, map(shutil.which, names)), None)
     require(pytestconfig, "Chromium", chromium)
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture

@@ -112,7 +112,7 @@ def test_a_repeated_job_or_a_lost_queue_changes_nothing(serve, world):
 
 @sqlite_only
 def test_sigterm_finishes_the_turn_and_leaves_no_process(serve, world):
-    server = serve()
+    server = serve(cold=True)
     world.on_sent = lambda sent: server.deliver(receipt(sent, "delivered"))
     arrived, go = held(world, "/balance", {"amount": "1249.50"})
     ana = server.customer()
@@ -128,7 +128,7 @@ def test_sigterm_finishes_the_turn_and_leaves_no_process(serve, world):
 
 @sqlite_only
 def test_after_kill_9_no_orphan_stays_and_it_starts_again(serve, world):
-    server = serve()
+    server = serve(cold=True)
     ana = server.customer()
     message = ana.message("saldo")
     server.deliver(message)

@@ -1,17 +1,26 @@
 """What would be done again for every test is done once for each test process."""
 
+import contextlib
 import functools
+import os
+import shutil
 import tempfile
 from pathlib import Path
 
+from alembic.script import ScriptDirectory
 from argon2 import PasswordHasher
 from flask import Flask
-from jinja2 import BytecodeCache
+from jinja2 import FileSystemBytecodeCache
+from sqlalchemy import Engine
+from sqlalchemy.util import LRUCache, immutabledict
+from werkzeug.routing import Rule
 
 from bot.store.db.database import SQLITE_FILE, Database
-from bot.store.db.migrate import migrate
+from bot.store.db.migrate import alembic_config, migrate
 from bot.web.auth import passwords
 from config.settings import Settings
+
+MEMORY = "/dev/shm"
 
 
 @functools.cache
@@ -24,18 +33,43 @@ def migrated_sqlite():
         return Path(folder, SQLITE_FILE).read_bytes()
 
 
-class _CompiledTemplates(BytecodeCache):
-    def __init__(self):
-        self._code = {}
+class _CompiledStatements(LRUCache):
+    """SQLAlchemy's key starts with the dialect, of which each engine has a copy."""
 
-    def load_bytecode(self, bucket):
-        bucket.code = self._code.get((bucket.key, bucket.checksum))
+    def get(self, key, default=None):
+        return super().get((key[0].name, *key[1:]), default)
 
-    def dump_bytecode(self, bucket):
-        self._code[bucket.key, bucket.checksum] = bucket.code
+    def __setitem__(self, key, value):
+        super().__setitem__((key[0].name, *key[1:]), value)
 
 
-def share_work():
-    Flask.jinja_options = {"bytecode_cache": _CompiledTemplates()}
-    # Tests of real processes still hash at full cost.
+def _compile_on_first_use(compile_builder):
+    """Werkzeug compiles two functions for each route, and a test calls few of them."""
+
+    def builder(rule, append_unknown):
+        compiled = functools.cache(lambda: compile_builder(rule, append_unknown))
+        return lambda *rule, **values: compiled()(*rule, **values)
+
+    return builder
+
+
+def share_compiled_code(folder):
+    """Templates, routes and SQL statements. Other processes share the templates in `folder`."""
+    Flask.jinja_options = {"bytecode_cache": FileSystemBytecodeCache(folder)}
+    Rule._compile_builder = _compile_on_first_use(Rule._compile_builder)
+    Engine._execution_options = immutabledict(compiled_cache=_CompiledStatements(2000))
+
+
+def cheapen():
+    """Only for the tests' own process: real ones hash at full cost."""
     passwords._hasher = PasswordHasher(time_cost=1, memory_cost=64, parallelism=1)
+    scripts = ScriptDirectory.from_config(alembic_config(None))
+    ScriptDirectory.from_config = lambda config: scripts
+
+
+def prepare_environment():
+    """For every process of the run."""
+    os.environ["SSL_CERT_FILE"] = os.devnull  # no test trusts a public authority, slow to load
+    with contextlib.suppress(OSError):
+        if shutil.disk_usage(MEMORY).free > 4 * 10**9:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY)  # where `tmp_path` is

@@ -1,5 +1,6 @@
 """The business that most tests talk to: its definition and its API."""
 
+import functools
 from decimal import Decimal
 from pathlib import Path
 
@@ -31,10 +32,21 @@ tools:
 def document(world, changes=""):
     """sample.yaml, with the YAML in `changes` merged over it. `null` removes a key."""
     base = Path(__file__).with_suffix(".yaml").read_text()
-    base, changes = (
-        yaml_io.Document(text.replace("http://WORLD", world.url)).data for text in (base, changes)
-    )
-    return _merged(base, changes or {})
+    return _at(world.url, _merged(_parsed(base), _parsed(changes) or {}))
+
+
+@functools.cache
+def _parsed(text):
+    return yaml_io.Document(text).data
+
+
+def _at(url, data):
+    """A copy, with the world's address in it."""
+    if isinstance(data, dict):
+        return {key: _at(url, value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_at(url, value) for value in data]
+    return data.replace("http://WORLD", url) if isinstance(data, str) else data
 
 
 def _merged(base, changes):

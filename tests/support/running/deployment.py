@@ -19,6 +19,7 @@ from bot.web.app import build_app
 from config.settings import Settings
 from tests.support import speed
 from tests.support.businesses import sample
+from tests.support.running import postgres
 from tests.support.users.customers import Customer, envelope, signed
 
 KEY = "dGFsY3VhbC10ZXN0LWtleS0wMDAwMDAwMDAwMDAwMDA="
@@ -48,11 +49,12 @@ class Installation:
         }
         self.settings = Settings(_env_file=None, **given | settings)
         stored = self.settings.data_folder() / SQLITE_FILE
-        if not database_url and not stored.exists():
+        if is_new := not database_url and not stored.exists():
             stored.write_bytes(speed.migrated_sqlite())
         self.services = Services(self.settings)
         self.database = self.services.database
-        migrate(self.database)
+        if not (is_new or database_url in postgres.MIGRATED):
+            migrate(self.database)
 
     def publish(self, changes="", source="file"):
         """The sample definition with `changes`, in YAML, merged over it."""

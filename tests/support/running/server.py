@@ -13,6 +13,7 @@ import requests
 
 from bot.definition.models import yaml_io
 from tests.support.businesses import sample
+from tests.support.running import forks
 from tests.support.running.deployment import KEY, Installation, until
 from tests.support.users.customers import signed
 
@@ -36,6 +37,15 @@ def is_running(process):
     return False
 
 
+def _tree(process):
+    """The process and its descendants, with those that were forked for them."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for one in (process, *process.children(recursive=True)):
+            yield one
+            if (forked := forks.process_behind(one)) is not one:
+                yield from _tree(forked)
+
+
 class Program:
     """A command and all that it starts."""
 
@@ -47,8 +57,7 @@ class Program:
         self._seen = {self.process}
 
     def family(self):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            self._seen.update(self.process.children(recursive=True))
+        self._seen.update(_tree(self.process))
         return [process for process in self._seen if is_running(process)]
 
     def named(self, word):
@@ -56,11 +65,8 @@ class Program:
         found = []
         for process in self.family():
             with contextlib.suppress(psutil.Error):
-                found += (
-                    [process]
-                    if word in " ".join(process.cmdline()[1:] or process.cmdline())
-                    else []
-                )
+                if word in " ".join(process.cmdline()[1:] or process.cmdline()):
+                    found.append(forks.process_behind(process))
         return found
 
     def wait_for_output(self, text):
@@ -87,10 +93,11 @@ class Program:
 
 
 class Server(Installation):
-    """`talcual serve` on the sample definition."""
+    """`talcual serve` on the sample definition. If `cold`, no process of it is forked."""
 
-    def __init__(self, world, folder, database_url, changes="", **settings):
+    def __init__(self, world, folder, database_url, changes="", cold=False, **settings):
         super().__init__(world, folder, database_url, **settings)
+        self.command = [TALCUAL] if cold or not forks.folder() else forks.python_m("bot.cli.main")
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.program = None
@@ -98,6 +105,7 @@ class Server(Installation):
         key = self.settings.openai_api_key
         self.environment = clean_environment(
             **sample.SECRETS,
+            TMPDIR=forks.folder(),  # which is removed, with all that a killed server leaves
             DATABASE_URL=database_url,
             REDIS_URL=self.settings.redis_url,
             TALCUAL_SECRET_KEY=KEY,
@@ -108,7 +116,7 @@ class Server(Installation):
         )
 
     def start(self):
-        argv = [TALCUAL, "serve", "bot.yaml", "--port", str(self.port)]
+        argv = [*self.command, "serve", "bot.yaml", "--port", str(self.port)]
         self.program = Program(argv, self.folder, self.environment)
         self.program.wait_for_output("talcual is ready")
         self.program.wait_until_ready(self.url)
@@ -117,7 +125,9 @@ class Server(Installation):
     def run(self, *arguments, **options):
         """Another `talcual` command, on the same data."""
         options |= {"cwd": self.folder, "env": self.environment, "timeout": 120}
-        return subprocess.run([TALCUAL, *arguments], capture_output=True, text=True, **options)
+        return subprocess.run(
+            [*self.command, *arguments], capture_output=True, text=True, **options
+        )
 
     def post(self, body, headers=None, path="/webhooks/main"):
         headers = signed(body) if headers is None else headers
