@@ -268,7 +268,7 @@ def test_a_worker_with_the_wrong_key_leaves_the_work_to_others(talcual):
 @pytest.mark.parametrize("database_url", [None])
 def test_a_writes_result_waits_for_room_on_a_full_disk(talcual, world):
     def allow(pages):
-        talcual.database.write(
+        talcual.database.write_with_retry(
             lambda db: db.exec_driver_sql(f"PRAGMA max_page_count={pages}").all()
         )
 

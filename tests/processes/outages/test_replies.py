@@ -101,6 +101,16 @@ def test_xml_goes_as_plain_text_and_the_next_bubble_follows_its_receipt(server, 
     until(lambda: ana.heard[1:] == ["Ahí va"])
 
 
+def test_a_text_is_waited_for_briefly_and_only_within_its_reply(server):
+    ana = server.customer()
+    ana.say("saldo"), ana.post("mi plan")
+    until(lambda: len(ana.heard) == 3)
+    server.deliver(receipt(ana.received[2], "delivered"))
+    until(lambda: ana.heard == [BALANCE, "uno", "dos", "tres"])
+    _, first, second, _ = server.rows("messages", author="bot", conversation_id=ana.conversation.id)
+    assert not first.content.follows and second.attempted_at - first.attempted_at >= 2
+
+
 def test_a_type_that_meta_refuses_is_not_queued_and_the_customer_is_told(server, world):
     serve_files(world, "application/zip")
     ana = server.customer()
