@@ -49,6 +49,8 @@ def log_uncaught(error: BaseException | None) -> None:
 
 
 def configure_logging(level: str) -> None:
+    # No line shows these, and each turn writes one.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=level, handlers=[handler], force=True)
