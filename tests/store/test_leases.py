@@ -1,3 +1,4 @@
+import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +9,7 @@ from alembic.migration import MigrationContext
 from bot.services import Services
 from bot.store.db.migrate import migrate
 from bot.store.maintenance.schema import metadata
-from bot.store.messaging import leases, messages
+from bot.store.messaging import conversations, leases, messages, write_journal
 from bot.store.ops import incidents
 from config.settings import SetupError
 
@@ -40,6 +41,34 @@ def test_each_conversation_goes_to_one_claimant_oldest_first(talcual):
     assert sorted(lease.id for batch in batches for lease in batch) == list(range(4, 41))
     for database in others:
         database.close()
+
+
+def test_a_conversation_is_claimed_while_another_transaction_adds_a_row_to_it(talcual):
+    if talcual.database.is_sqlite:
+        pytest.skip("it has one writer")
+    talcual.customer().post("saldo")
+
+    def adding(db):
+        write_journal.start(db, "key", 1, "pagar", {}, 0)
+        return leases.claim(talcual.database, 1)
+
+    assert len(talcual.database.write(adding)) == 1
+
+
+def test_two_conversations_of_one_phone_never_start_the_same_write(talcual):
+    spellings, both_looked = ["5215512345678", "525512345678"], threading.Barrier(2)
+
+    def start(db, channel, phones):
+        theirs = conversations.open_with(db, channel, phones[0], phones[0], None, 0)
+        if not (earlier := write_journal.unsettled(db, theirs.id, phones, "pagar")):
+            with contextlib.suppress(threading.BrokenBarrierError):
+                both_looked.wait(0.2)
+            write_journal.start(db, channel, theirs.id, "pagar", {}, 0)
+        return sorted(earlier)
+
+    with ThreadPoolExecutor(2) as pool:
+        found = pool.map(talcual.database.write, [start] * 2, "ab", [spellings, spellings[::-1]])
+    assert sorted(found) == [[], ["started"]]
 
 
 def test_a_lease_that_ran_out_fences_its_writes(talcual, clock):

@@ -90,6 +90,15 @@ def test_queued_statements_go_with_the_commit(database, trips):
     assert database.read(GET.one, name="b").sealed == "100% $1 %(name)s ñ"
 
 
+def test_many_rows_of_one_statement_share_a_round_trip(database, trips):
+    rows = [{"name": f"{n:03}", "sealed": "100% $1", "updated_at": n} for n in range(300)]
+    stored(database)
+    trips.clear()
+    database.write(lambda db: db.execute(insert(secrets), rows))
+    assert trips == ["send", "_commit_gen"]
+    assert stored(database) == [row["name"] for row in rows]
+
+
 def test_any_later_statement_sees_what_was_queued(database):
     def change(db):
         adding("a")(db)

@@ -20,7 +20,7 @@ MOST = 100
 GATHER_SECONDS = 0.05  # for which a batch waits for the one ahead, and grows
 # A batch locks rows in no order. It gives up before a deadlock is looked for, and so does not
 # keep the others behind a row that a frozen process holds either.
-LOCK_TIMEOUT = "250ms"
+LOCK_TIMEOUT = "500ms"
 _LIMIT_WAITS = Prepared(select(func.set_config("lock_timeout", bindparam("limit"), True)))
 
 

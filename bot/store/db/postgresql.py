@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import psycopg
@@ -17,6 +17,7 @@ from bot.store.db.pipeline import Pipeline
 # A process that freezes inside a transaction loses its connection, and so its locks, after this.
 IDLE_IN_TRANSACTION = "10s"
 STATEMENT_SECONDS = 20.0  # long enough to wait for those locks
+ROWS_A_TRIP = 500
 PING_SECONDS = 2.0
 PING_AFTER_SECONDS = 0.25
 # Without these, a server that vanishes from the network is waited for for many minutes.
@@ -116,6 +117,7 @@ def engine_for(url: URL) -> Engine:
     )
     pool: Pool = engine.pool
     event.listen(engine, "do_connect", _connect)
+    event.listen(engine, "do_executemany", _execute_many)
     event.listen(pool, "connect", _prepare)
     event.listen(pool, "checkout", functools.partial(_check_out, engine.dialect))
     return engine
@@ -124,6 +126,17 @@ def engine_for(url: URL) -> Engine:
 def _connect(_dialect: Dialect, _record: object, args: Any, named: Any) -> DeadlineConnection:
     # psycopg prepares nothing itself: after a rollback it would drop the pipeline's statements too.
     return PipelinedConnection.connect(*args, **named, prepare_threshold=None)
+
+
+def _execute_many(cursor: Any, sql: str, rows: Sequence[Mapping[str, Any]], _: object) -> bool:
+    """psycopg's own yields after each row, which in a busy worker takes longer than a deadline."""
+    driver = cursor.connection
+    driver.pause = None
+    for first in range(0, len(rows), ROWS_A_TRIP):
+        for values in rows[first : first + ROWS_A_TRIP]:
+            driver.queue(sql, values)
+        driver.answers()
+    return True
 
 
 def _prepare(driver: Any, _: object) -> None:

@@ -27,7 +27,9 @@ _take = (
     .returning(*conversations.c)
 )
 _oldest = select(c.id).where(_FREE).order_by(c.due_at).limit(bindparam("room", type_=c.claims.type))
-_CLAIM = Prepared(_take.where(c.id.in_(_oldest.with_for_update(skip_locked=True))), Conversation)
+# The weaker lock does not skip a conversation to which another transaction is adding a row.
+_unlocked = _oldest.with_for_update(skip_locked=True, key_share=True)
+_CLAIM = Prepared(_take.where(c.id.in_(_unlocked)), Conversation)
 _CLAIM_ONE = Prepared(_take.where(_FREE, c.id == bindparam("id")), Conversation)
 _mine = update(conversations).where(_MINE)
 _RENEW = Prepared(

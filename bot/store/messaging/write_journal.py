@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, case, func, insert, select, text, 
 
 from bot.store.db.prepared import Prepared, given
 from bot.store.db.tables import conversations, writes
+from bot.store.messaging import locking
 from bot.store.ops import webhook_calls
 
 UNDER_WAY = ("started", "pending")
@@ -78,7 +79,12 @@ def end_late(db: Connection, key: str, result: Any) -> bool:
 
 
 def unsettled(db: Connection, conversation_id: int, phones: Sequence[str], tool: str) -> set[str]:
-    """The statuses of the customer's writes by this tool: unknown, pending or started elsewhere."""
+    """The statuses of the customer's writes by this tool: unknown, pending or started elsewhere.
+
+    No other starts until this transaction ends.
+    """
+    if phones and db.dialect.name == "postgresql":
+        locking.lock_writes(db, min(phones))
     rows = _UNSETTLED.all(db, tool=tool, **_customer(conversation_id, phones))
     return {row.status for row in rows}
 
