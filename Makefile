@@ -12,7 +12,7 @@ run: install
 	$(BIN)/talcual demo
 
 test: install-dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 6 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 6 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: install-dev
 	$(BIN)/ruff check .
@@ -26,7 +26,7 @@ bench: install-dev .venv/rig/installed
 	$(RIG) faults --services talcual pywa-agents
 	$(RIG) backlog
 	for topic in sizes routing inbox studio operations knowledge integrations interfaces \
-		reports outages; do \
+		reports outages site_chat; do \
 		$(BIN)/python -m benchmarks.$$topic || exit; done
 
 # The peers' libraries stay out of talcual's own environment.

@@ -38,6 +38,12 @@ def pytest_configure(config):
     speed.cheapen()
 
 
+def pytest_collection_modifyitems(items):
+    """Files that wait for real processes go first, so that the others can work meanwhile."""
+    waiting = {item.path for item in items if {"serve", "page"} & set(item.fixturenames)}
+    items.sort(key=lambda item: ("processes" not in item.path.parts, item.path not in waiting))
+
+
 def pytest_collection_finish():
     tune_gc()
     gc.enable()

@@ -2,7 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from bot import recipes
-from tests.support.running.server import TALCUAL, Program, clean_environment, free_port
+from tests.support.running import forks
+from tests.support.running.server import Program, clean_environment, free_port
 
 expect.set_options(timeout=20_000)
 
@@ -10,7 +11,7 @@ expect.set_options(timeout=20_000)
 @pytest.fixture
 def shop(tmp_path):
     port = free_port()
-    argv = [TALCUAL, "demo", "--recipe", "shop", "--port", str(port)]
+    argv = forks.python_m("bot.cli.main", "demo", "--recipe", "shop", "--port", str(port))
     program = Program(argv, tmp_path, clean_environment())
     try:
         program.wait_until_ready(f"http://127.0.0.1:{port}")

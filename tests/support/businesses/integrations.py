@@ -50,6 +50,7 @@ def local_examples():
     )
 
 
+@functools.cache
 def definition(changes=""):
     return yaml_io.dump(merged(local_examples(), yaml_io.Document(changes).data or {}))
 

@@ -19,21 +19,16 @@ import traceback
 from os import close, fork, waitpid
 from select import select
 
-GEVENT = "gevent"
-POSTGRESQL = ["bot.store.db.postgresql", "sqlalchemy.dialects.postgresql.psycopg"]
+STORES = "bot.store.db.postgresql sqlalchemy.dialects.postgresql.psycopg bot.store.redis.wakeup"
+SERVING = f"{STORES} bot.channels.whatsapp.channel bot.llm.client"
 IMPORTS = {
-    "bot.cli.main": ["bot.cli.serve.command", "bot.cli.definitions", *POSTGRESQL],
-    "bot.cli.serve.prepare": ["bot.cli.serve.prepare", *POSTGRESQL],
-    "bot.nlu.router.train": ["bot.nlu.router.train"],
-    "bot.web.server": [
-        GEVENT,
-        "bot.web.server",
-        "bot.web.gevent_worker",
-        "bot.web.app",
-        *POSTGRESQL,
-    ],
-    "workers": [GEVENT, "workers.worker", "openai", *POSTGRESQL],
+    "bot.cli.main": f"bot.cli.serve.command bot.cli.definitions {STORES}",
+    "bot.cli.serve.prepare": f"bot.cli.serve.prepare {STORES}",
+    "bot.nlu.router.train": "bot.nlu.router.train",
+    "bot.web.server": f"bot.web.server bot.web.gevent_worker bot.web.app {SERVING}",
+    "workers": f"workers.worker bot.nlu.router.classifier openai {SERVING}",
 }
+ON_GEVENT = ("bot.web.server", "workers")
 
 
 def serve(module, requests):
@@ -68,16 +63,15 @@ def serve(module, requests):
 
 def preload(module):
     gc.disable()
-    if GEVENT in IMPORTS[module]:
+    if module in ON_GEVENT:
         importlib.import_module("gevent.monkey").patch_all()
-    for name in IMPORTS[module]:
+    for name in IMPORTS[module].split():
         importlib.import_module(name)
     if module == "bot.web.server":
         list(importlib.import_module("bot.web.console.app").sections())
-    forks = importlib.import_module("tests.support.running.forks")
-    forks.use_for_children()
-    if module != "bot.nlu.router.train":
-        importlib.import_module("tests.support.speed").share_compiled_code(forks.folder())
+    importlib.import_module("tests.support.running.forks").use_for_children()
+    if module in ON_GEVENT:
+        importlib.import_module("tests.support.speed").share_compiled_code(sys.argv[1])
     sys.modules.pop(module, None)  # it is run as __main__
     gc.freeze()
     gc.enable()
