@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from bot.store.db.tables import conversations
+from bot.store.db.tables import conversations, messages
 from bot.store.ops import periodic_tasks
 from tests.channels.test_outages import failed, serve_files
 from tests.support.businesses.sample import BALANCE
@@ -120,16 +120,20 @@ def test_a_type_that_meta_refuses_is_not_queued_and_the_customer_is_told(server,
 
 
 def test_dead_letters_name_their_bubbles_and_replay_in_order(server, page):
+    def has_heard(count):
+        server.change(messages, messages.c.status == "sent", attempted_at=0)  # no wait for receipts
+        return len(ana.heard) == count
+
     ana = server.customer()
     ana.post("mi plan")
-    server.hurry_until(lambda: len(ana.heard) == 3)
+    server.hurry_until(lambda: has_heard(3))
     server.settle()
     server.deliver(*(failed(sent, 131009) for sent in reversed(ana.received)))
     log_in(page, server, "/ops/letters", "ops")
     assert all(f"{number} de 3" in page.inner_text("table") for number in (1, 2, 3))
     page.get_by_label("Elegir todos").check()
     page.get_by_role("button", name="Reintentar los elegidos").click()
-    server.hurry_until(lambda: len(ana.heard) == 6)
+    server.hurry_until(lambda: has_heard(6))
     assert ana.heard[3:] == ["uno", "dos", "tres"] and not server.still_open()
 
 
