@@ -1,5 +1,6 @@
 """Phone numbers as businesses keep them, which is not always how WhatsApp writes them."""
 
+import functools
 import re
 from typing import TYPE_CHECKING
 
@@ -11,12 +12,15 @@ if TYPE_CHECKING:
 TYPED = r"\+?[0-9 ().-]{8,24}"  # as a person types one
 # Spaces, dashes, a spreadsheet's mark of text, and the marks of direction that come with a paste.
 _DECORATION = re.compile(r"^'|[\s\u200b-\u2015\u202a-\u202e\u2212]")
+_NOT_DIGITS = re.compile(r"[^0-9]")
+_BARE = re.compile(r"\(?\+?[0-9().-]{6,30}")
+_ARGENTINE = re.compile(r"549?([0-9]{10})")
 _AS_NUMBER = re.compile(r"(?:[0-9]{7,15}|[0-9]{1,3}(?:,[0-9]{3}){2,4})(?:\.00?)?")
 
 
 def normalised(number: str) -> str:
     """Digits with the country code: Mexico without its old 1, Brazil with its ninth digit."""
-    digits = re.sub(r"[^0-9]", "", number)
+    digits = _NOT_DIGITS.sub("", number)
     if len(digits) == 13 and digits.startswith("521"):
         return "52" + digits[3:]
     if len(digits) == 12 and digits.startswith("55") and digits[4] in "6789":
@@ -51,12 +55,13 @@ def spellings(phone: str | None) -> list[str]:
     """Returns the ways in which a business or a provider may write one mobile number."""
     if not phone:
         return []
-    if argentine := re.fullmatch(r"549?([0-9]{10})", phone):
+    if argentine := _ARGENTINE.fullmatch(phone):
         return [f"549{argentine[1]}", f"54{argentine[1]}"]
     usual = normalised(phone)
     return [phone, legacy(phone) if usual == phone else usual]
 
 
+@functools.lru_cache(maxsize=512)  # a list's check asks twice for each row
 def canonical(phone: str | None) -> str | None:
     """Returns the one spelling that stands for all of a number's."""
     return min(spellings(phone), default=None)
@@ -78,8 +83,8 @@ def read(typed: str, country: str | None) -> str:
     text = _DECORATION.sub("", typed)
     if _AS_NUMBER.fullmatch(text):
         text = text.partition(".")[0].replace(",", "")
-    digits = re.sub(r"[^0-9]", "", text)
-    if not re.fullmatch(r"\(?\+?[0-9().-]{6,30}", text):
+    digits = _NOT_DIGITS.sub("", text)
+    if not _BARE.fullmatch(text):
         raise ValueError(phrase("is not a phone"))
     if "+" in text or digits.startswith("00"):
         digits = digits.removeprefix("00")
