@@ -4,9 +4,6 @@ import re
 from typing import Annotated, Any, Literal
 
 import msgspec
-from joserfc import jws
-from joserfc.errors import JoseError
-from joserfc.jwk import OctKey
 from msgspec import Meta, Struct
 
 from bot import clock, jsontext
@@ -44,6 +41,11 @@ class PortalUser(Struct):
 
 def user_in(token: str, secret: str) -> PortalUser:
     """Raises `InvalidToken`."""
+    # Only a portal's sign-in needs them, and they take 3 MB.
+    from joserfc import jws
+    from joserfc.errors import JoseError
+    from joserfc.jwk import OctKey
+
     if len(token) > MAX_CHARACTERS:
         raise InvalidToken(f"it has more than {MAX_CHARACTERS} characters")
     try:
