@@ -205,6 +205,10 @@ def test_a_hurried_visitor_by_keyboard_and_on_a_phone(serve, world, page, anothe
     shop.button.click()
     expect(shop.last).to_be_in_viewport()
     expect(shop.last).to_contain_text("¿Algo más?")
+    with page.expect_request("**/chat?*wait=*"):
+        page.evaluate("talcual.open()")
+    server.database.write(messages.add, conversation, time.time(), **reply | {"text": "Adiós"})
+    expect(shop.last).to_contain_text("Adiós")
     page.evaluate("talcual.reset()")
     expect(shop.chat.locator(".mine")).to_have_count(0)
 

@@ -100,6 +100,17 @@ def test_tool_run_shows_each_step_and_asks_before_a_write(run, world):
     assert shown.endswith("Tu referencia es 93000012345678901234.\n")
 
 
+def test_tool_run_takes_a_files_path(run, world, tmp_path):
+    request = "{method: POST, url: 'http://WORLD/up', body: {data: '{{foto | base64}}'}}"
+    tool = f"tools: {{subir: {{parameters: {{foto: {{type: file}}}}, request: {request}}}}}"
+    world.route("/up", {})
+    run("apply", "bot.yaml", changes=tool)
+    assert "a.txt must be a file" in run("tool", "run", "subir", "foto=a.txt", fails=True)
+    (tmp_path / "a.txt").write_text("hola")
+    run("tool", "run", "subir", "foto=a.txt", "--yes")
+    assert world.hits("/up")[0].json == {"data": "aG9sYQ=="}
+
+
 @pytest.mark.parametrize(
     ("variables", "expected"),
     [
