@@ -23,8 +23,8 @@ HISTORY_CHARACTERS = 8000
 RULES = """\
 You answer a business's customers in a chat. Be brief, and write in their language ({locale} by \
 default). Help only with this business's matters.
-Use a tool for every fact about the customer and for every action. Never say that something was \
-done unless a tool's result says so.
+Use a tool for every fact about the customer and for every action. Never say or promise that \
+something was done, noted or stopped unless a tool's result says so.
 Pass only the values that the customer has given, exactly as written; the system asks for what is \
 missing, checks who the customer is, and gets their confirmation.
 State no amount, code or link that is not in these instructions or in a tool's result.
@@ -58,6 +58,9 @@ longer want it, call {CANCEL_REQUEST}. You cannot confirm anything for them."""
 
 AWAITING = f"""\
 Their request for {{tool}} awaits a person's approval. If they no longer want it, call \
+{CANCEL_REQUEST}."""
+JUST_DONE = f"""\
+{{tool}} has just been done. If they no longer want it and no tool undoes it, call \
 {CANCEL_REQUEST}."""
 OPEN_OFFER = f"""\
 The business's last message has buttons: {{titles}}. If the customer means one of them, call \

@@ -154,6 +154,22 @@ def test_of_two_requests_the_one_that_is_meant_is_withdrawn(after, world, words)
     assert written(world) == [("santiago", {"monto": 95})]
 
 
+def test_another_request_instead_says_that_the_first_still_stands(after):
+    parent = after("reembolso de 80")
+    assert "sigue en marcha" in parent.say("mejor recarga 80")[0]
+
+
+def test_a_yes_or_no_is_corrected_by_its_name(after, world):
+    after("pedir agua", "20 litros", "2", "ok", "sí pero sin vacíos", "sí")
+    assert written(world) == [("sofia", {"tamano": "20 litros", "cuantos": 2, "vacios": False})]
+
+
+def test_the_model_is_given_a_true_way_to_answer_regret(after, world):
+    parent = after("recarga 100", model=True)
+    world.first("/completions", completion(("cancel_open_request", {})))
+    assert "ya no lo puedo detener" in parent.say("uy mi esposo ya le había puesto")[0]
+
+
 def test_a_failed_read_is_tried_again(after, world):
     parent = after()
     world.first("/debt", 400)

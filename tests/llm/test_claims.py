@@ -2,7 +2,7 @@ import pytest
 
 from bot.llm.claims import says_done, says_standing
 
-ACTIONS = ["Cancelar una cita", "agendar cita"]
+ACTIONS = ["Cancelar una cita", "agendar cita", "mándenme alimento", "ayúdame con mi cuenta"]
 
 
 @pytest.mark.parametrize(
@@ -15,6 +15,8 @@ ACTIONS = ["Cancelar una cita", "agendar cita"]
         "Acabo de registrar tu queja",
         "Pronto, cancelei sua consulta.",
         "Your order has been cancelled.",
+        "Dale, no te lo mandamos.",
+        "Perfecto, lo dejo anotado para el viernes.",
         "No debes nada.",
         "Revisé y estás al corriente 😊",
         "No tienes adeudos pendientes",
@@ -35,6 +37,7 @@ def test_a_claim_is_found(text):
         "La clínica está abierta de lunes a viernes.",
         "No debes preocuparte.",
         "Con gusto te ayudo.",
+        "Te cuento: abrimos a las nueve.",
     ],
 )
 def test_other_talk_is_no_claim(text):

@@ -14,6 +14,7 @@ TOPIC = "Reportar una falla, no tengo internet, el módem no prende"
         "al tiro le mando la foto",
         "deja le pregunto a mi papá",
         "jajaja no sé",
+        "nada nada, ya hablé con la chica",
         "ya se arregló",
         "pera que já te mando",
         "let me look",

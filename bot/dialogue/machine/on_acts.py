@@ -30,6 +30,7 @@ from bot.dialogue.acts import (
     Unclear,
 )
 from bot.dialogue.machine.stack import Stack, Withdraw
+from bot.nlu.parse.commands import mentions
 from bot.tools.run import Run
 
 MAX_MISSES = 3  # at one question, or with none open within an hour
@@ -47,6 +48,11 @@ class OnActs(Stack):
                 ]
                 if not act.guesses:
                     continue
+            is_instead = (
+                isinstance(act, Start) and act is acts[0] and mentions("talk.sorry", act.words)
+            )
+            if is_instead and (reminder := prompts.still_awaiting(self.context)):
+                self.say([reminder], reminder.text)
             if not isinstance(act, Unclear | Suggest | SmallTalk):
                 self.state.failures = []
             if isinstance(act, Start | Unclear):

@@ -124,7 +124,7 @@ class OnOutcomes(Stack):
                 later.picks.setdefault(need.tool, ASK)
         if not found or need.tool in run.picks or "hearsay" in request.doubts:
             return False
-        request.answered = need.tool
+        request.answered = request.answered or need.tool
         request.doubts.add("value")
         if context.steps(request)[need.tool].tool.grants == "none":
             self._preface = prompts.heading(context, need.labels[found[0]])

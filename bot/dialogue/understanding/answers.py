@@ -19,7 +19,7 @@ from bot.nlu.parse.commands import (
     takes_back,
     without_then,
 )
-from bot.nlu.parse.dates import dates_in
+from bot.nlu.parse.dates import dates_from, dates_in
 from bot.nlu.parse.slot_values import (
     extract_from_request,
     is_free_text,
@@ -38,6 +38,10 @@ MAX_READINGS = 4
 _REGRET = re.compile(vocabulary.expand(r"^(?:<talk.sorry> <talk.no>|<talk.no> <talk.sorry>)\b"))
 # Nobody denies a figure that they never gave, so after "2" a "no 3" puts it right.
 _NO_BEFORE_A_FIGURE = re.compile(vocabulary.expand(r"^<talk.no> (?=\d[\d.,]*$)"))
+_ADDRESS = re.compile(r"([a-z]+ ){0,3}[a-z]{4,} \d+")
+_WITH = re.compile(
+    vocabulary.expand(r"(?:(?P<with><answer.with>)|<answer.without>) (?:<talk.the> )?(?P<what>\w+)")
+)
 _FOR = re.compile(vocabulary.expand(r"<talk.for> "))
 _AROUND_VALUE = re.compile(vocabulary.expand(r"\b(<talk.sorry>|<talk.around_value>)\b"))
 
@@ -69,7 +73,11 @@ def readings(context: Context, request: Request, text: str) -> list[Any]:
     if question.kind == "code":
         return codes_in(text)
     if parameter and (values := parse_answer(question.parameter, parameter, text, context.region)):
-        return values
+        return (
+            _after_earlier_day(context, request, text, values)
+            if parameter.type == "date"
+            else values
+        )
     if question.kind in ("approval", "phone"):
         return []
     found = _picked(context, question, text) or _picked(context, question, _rest(text))
@@ -81,6 +89,19 @@ def readings(context: Context, request: Request, text: str) -> list[Any]:
         named = labels.named_in(question.labels, text, context.known_words, context.region)
         found = [named[0]] if named else []
     return [question.values[index] for index in found]
+
+
+def _after_earlier_day(context: Context, request: Request, text: str, days: list[str]) -> list[str]:
+    """After an arrival on 1 February, "el 15" may well be February's."""
+    run = request.current
+    parameters = context.steps(request)[run.tool].parameters
+    given = [
+        run.inputs[n] for n, one in parameters.items() if one.type == "date" and n in run.inputs
+    ]
+    if not given or max(days) >= given[-1]:
+        return days
+    later = dates_from(date.fromisoformat(given[-1]), text, context.region)
+    return [*map(str, later), days[-1]]
 
 
 def is_plain(context: Context, request: Request, text: str) -> bool:
@@ -307,15 +328,20 @@ def _new_value(context: Context, name: str, parameter: Parameter, text: str, old
     """None unless the words hold one value for it, and nothing else."""
     rest, region = _rest(text), context.region
     rest = _NO_BEFORE_A_FIGURE.sub("", rest) if str(old) not in rest else rest
+    if parameter.type == "boolean":  # "sí, pero sin traslado"
+        said = _WITH.fullmatch(normalize(rest))
+        about = normalize(f"{name} {parameter.description}").split()
+        return bool(said["with"]) if said and said["what"] in about else None
     if vocabulary.NEGATIONS.intersection(normalize(rest).split()):
         return None
     # "No, es Olmo 18" puts right Olmo 8: a short text, with a word of the old one.
     before = normalize(old["address"] if parameter.type == "location" and old else str(old)).split()
     kept = {word for word in before if len(word) > 3} & set(normalize(rest).split())
+    are_addresses = all(_ADDRESS.fullmatch(one) for one in (" ".join(before), normalize(rest)))
     if (
         is_free_text(parameter)
         and not parameter.is_structured
-        and kept
+        and (kept or are_addresses)
         and len(before) <= 6
         and _is_sorry(text)
     ):
@@ -332,7 +358,7 @@ def _new_value(context: Context, name: str, parameter: Parameter, text: str, old
             ]
         is_whole = len(values) == 1 and len(rest.split()) <= 8
     else:
-        is_whole = parameter.type != "boolean" and only_value(name, parameter, rest, region)
+        is_whole = only_value(name, parameter, rest, region)
     if not is_whole or not values:
         return None
     if parameter.type != "string" or parameter.enum:

@@ -9,6 +9,7 @@ from bot.dialogue.acts import ASK, Act, Cancel, Start, Suggest
 from bot.dialogue.context import Context
 from bot.dialogue.results import SEARCH
 from bot.nlu.parse import labels
+from bot.nlu.parse.asides import CERTAIN, aside_score
 from bot.nlu.parse.commands import LONGEST, mentions, split_lead, without_then
 from bot.nlu.parse.dates import dates_in
 from bot.nlu.parse.numbers import names_other_currency
@@ -165,7 +166,10 @@ def is_foreign(context: Context, step: ResolvedTool, name: str, text: str) -> bo
 def own_account(context: Context, text: str) -> tuple[dict[str, str], str]:
     """The pick of the customer's own account that the words name, and the rest of them."""
     for tool, accounts in context.state.identity.accounts.items():
-        if found := labels.named_in(accounts, text, context.known_words, context.region):
+        # In "¿y el gato?" the word names the account, though the bot's examples have it too.
+        is_alone = len(set(normalize(text[:LONGEST]).split()) - labels.FILLERS) == 1
+        known = () if is_alone and not context.router.exact(text) else context.known_words
+        if found := labels.named_in(accounts, text, known, context.region):
             return {tool: accounts[found[0]]}, found[1]
     others = context.state.identity.other_accounts()
     if len(others) == 1 and (said := _THE_OTHER.search(strip_accents(text[:MAX_CHARACTERS]))):
@@ -250,8 +254,9 @@ def new_request(context: Context, text: str, least: float) -> list[Act]:
     # "Qué pena, mejor mándeme el link": words of regret, and after them another request.
     request = context.open if context.question else None
     for turn in [*_TURN.finditer(text[:LONGEST])][:4] if request else ():
-        is_regret = any(
-            mentions(f"talk.{key}", text[: turn.end()]) for key in ("sorry", "forget", "wait")
+        opening = text[: turn.end()]
+        is_regret = aside_score(opening, "") > CERTAIN or any(
+            mentions(f"talk.{key}", opening) for key in ("sorry", "forget", "wait")
         )
         start = recognised(context, text[turn.end() :], LIKELY) if is_regret else None
         if start and request and start.run.tool != request.runs[0].tool:

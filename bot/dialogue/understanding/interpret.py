@@ -226,12 +226,12 @@ def _read(context: Context, lines: list[Message]) -> tuple[list[Act], str]:
 
 def _withdrawal(context: Context, text: str) -> Cancel | None:
     """Words such as "ya no quiero el reembolso", while that very request is pending."""
-    is_plain = split_lead(text)[0] == "cancel" or "cancel" in commands_within(text)
+    picks, rest = intents.own_account(context, text)
+    is_plain = split_lead(text)[0] == "cancel" or "cancel" in commands_within(rest)
     if not is_plain and not mentions("talk.refusal", text):
         return None
     pending = [request.runs[0].tool for request in context.state.requests] + context.awaiting()
     pending += [context.state.last.tool] if context.state.last and context.just_wrote else []
-    picks, rest = intents.own_account(context, text)
     tool = next((one for one in context.router.near(rest) if one in pending), "")
     return Cancel(True, tool, picks, rest) if tool or (is_plain and pending) else None
 

@@ -72,6 +72,8 @@ class _Consultation:
         steps, own = context.release.steps, context.bot.tools
         needs_agent = any(steps[name].tool.approval == "agent" for name in own)
         self.awaiting = context.awaiting() if needs_agent and not request.results else []
+        last = context.state.last
+        self.done = last.tool if last and context.just_wrote and not request.results else ""
         self.offers = (
             buttons.unanswered(context, turn.taken[-1])
             if turn.taken and not request.results
@@ -137,7 +139,7 @@ class _Consultation:
     def _tools(self, most: int) -> list[Json]:
         context = self.context
         tools = prompt.tools_of(context.release, context.bot_name, context.state.identity.level)
-        is_open = self.open or self.offers or self.awaiting
+        is_open = self.open or self.offers or self.awaiting or self.done
         tools = [*tools, *prompt.question_tools()] if is_open else tools
         if len(tools) <= most:
             return tools
@@ -150,12 +152,13 @@ class _Consultation:
     def _reply(self, text: str) -> Advice:
         """Whatever the model said of it, a request that it has interrupted is still open."""
         context, bubbles = self.context, [OutboundMessage(text, markdown=True)]
+        last = context.state.last
         if self.open and context.question:
             title = context.steps(self.open)[self.open.runs[0].tool].title
             bubbles[0].text += "\n\n" + context.texts("still_open", action=title)
-        elif self.awaiting and context.state.last and context.state.last.tool in self.awaiting:
-            reminder = still_awaiting(context)
-            bubbles[0].text += f"\n\n{reminder.text}" if reminder else ""
+        elif last and last.tool in self.awaiting and (reminder := still_awaiting(context)):
+            bubbles[0].text += f"\n\n{reminder.text}"
+            bubbles[0].options = reminder.options
         for result in self.request.results:
             step = context.release.steps[result.tool]
             bubbles = with_account(context.texts, step, context.state.identity, bubbles)
@@ -189,7 +192,7 @@ class _Consultation:
                 pressed[0].doubts.add("guessed")
             if pressed:
                 return pressed[0]
-        if (waiting or self.awaiting) and call.name == prompt.CANCEL_REQUEST:
+        if (waiting or self.awaiting or self.done) and call.name == prompt.CANCEL_REQUEST:
             return Cancel(picks=intents.own_account(context, self.words)[0], words=self.words)
         if waiting and call.name == prompt.ANSWER_QUESTION:
             return self._answer(waiting, str(arguments.get("answer", "")))
@@ -283,6 +286,7 @@ class _Consultation:
         notes = [_note(prompt.PLACEHOLDER_RULE)] if hidden else []
         notes += [_note(hidden.hide_known(self._open_question(self.open)))] if self.open else []
         notes += [_note(prompt.AWAITING.format(tool=tool)) for tool in self.awaiting[-1:]]
+        notes += [_note(prompt.JUST_DONE.format(tool=self.done))] if self.done else []
         # A title with a placeholder may hold part of a direct result.
         written = {
             one.title

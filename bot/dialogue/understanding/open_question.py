@@ -37,7 +37,8 @@ from bot.text.vocabulary import expand
 
 COURTESIES = ("greeting", "thanks")
 STEM = 5
-_THE_ONE_OF = re.compile(expand(r"<answer.the_one_of> "))
+# "El del agua" and "sí, pero…" are about the options in sight, whatever tool they resemble.
+_ABOUT_IT = re.compile(expand(r"(<answer.the_one_of>|<answer.yes> <answer.but>) "))
 
 
 def read(
@@ -86,8 +87,8 @@ def _as_answer(
         return [act]
     if is_typed and (act := answers.after_an_aside(context, request, text)):
         return [act]
-    is_a_pick = question.labels and _THE_ONE_OF.match(normalize(text))
-    if is_open_ended or not (is_a_pick or answers.is_plain(context, request, text)):
+    is_about_it = question.labels and _ABOUT_IT.match(normalize(text))
+    if is_open_ended or not (is_about_it or answers.is_plain(context, request, text)):
         may_be_it = is_open_ended or re.search(r"\d", text)
         least = SURE if question.sensitive and may_be_it else PROBABLE
         acts = intents.new_request(context, text, least)
@@ -220,7 +221,7 @@ def last_resort(context: Context, words: str) -> list[Act]:
         return []
     # A figure, a yes or a no is a try at the answer, whatever tool it resembles.
     opening = command_in(" ".join(words.split()[:1]))
-    is_a_pick = question.labels and _THE_ONE_OF.match(normalize(words))
+    is_a_pick = question.labels and _ABOUT_IT.match(normalize(words))
     is_try = not question.interrupted and (
         re.search(r"\d", words) or opening in ("yes", "no") or is_a_pick
     )

@@ -18,16 +18,25 @@ from bot.text.vocabulary import LANGUAGES
 
 POSSIBLE, CERTAIN = 0.15, 0.9
 SMOOTHING = 0.3
-ON_TOPIC = 0.25
+ON_TOPIC, SENTENCE, NAME_WORDS = 0.25, 0.2, 3
 
 
 def aside_score(text: str, topic: str) -> float:
     """How much the words look like an aside. `topic` is the business's own words for the matter."""
     words = phonetic_tokens(normalize(text[:LONGEST]))
-    features, weights = _features(words), _weights()
     shared = {word for word in phonetic_tokens(normalize(topic)) if len(word) > 3} & {*words}
-    is_on_topic = any(word not in LIGHT and weights.get(word, 0) <= 0 for word in shared)
-    return sum(weights.get(one, 0) for one in features) / len(features) - ON_TOPIC * is_on_topic
+    is_on_topic = any(word not in LIGHT and _weights().get(word, 0) <= 0 for word in shared)
+    # A name is short, so a sentence has to show that it is an answer.
+    is_sentence = len(words) > NAME_WORDS and "0" not in words
+    score = _mean(words) + SENTENCE * is_sentence - ON_TOPIC * is_on_topic
+    clauses = [phonetic_tokens(normalize(one)) for one in text[:LONGEST].split(",")]
+    has_aside = any(len(one) > 1 and _mean(one) > CERTAIN for one in clauses)
+    return max(score, (POSSIBLE + CERTAIN) / 2) if has_aside else score
+
+
+def _mean(words: list[str]) -> float:
+    features, weights = _features(words), _weights()
+    return sum(weights.get(one, 0) for one in features) / len(features)
 
 
 def _features(words: list[str]) -> set[str]:

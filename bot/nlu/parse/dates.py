@@ -52,6 +52,13 @@ def read_dates(text: str, region: Region, looks_back: bool = False) -> tuple[lis
     return _Reader(region, looks_back or bool(_PAST_TENSE.search(text.casefold()))).read(text)
 
 
+def dates_from(start: date, text: str, region: Region) -> list[date]:
+    """Returns the later days that the text may mean if it counts from `start`, not from today."""
+    reader = _Reader(region, looks_back=False)
+    reader.today = start
+    return [day for day in reader.read(text)[0] if day > start][:1]
+
+
 def month_names(region: Region) -> str:
     """As a pattern for plain words."""
     return "|".join(_grammar(region.locale).months.values())

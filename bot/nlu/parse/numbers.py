@@ -121,7 +121,10 @@ def _is_cut_short(phrase: re.Match[str]) -> bool:
         return True
     beside = (_NEIGHBOURS.search(text[max(0, start - 30) : start]), _FOLLOWER.match(text, end))
     has_words = re.search(f"[a-z{_SPELLED}]", phrase[0])
-    return bool(has_words) and any(one and resembles_a_number(one["word"]) for one in beside)
+    others = {one["word"] for one in beside if one} - (
+        words("answer.padding") - words("number.one")
+    )
+    return bool(has_words) and any(map(resembles_a_number, others))
 
 
 def _listed(parts: list[str], region: Region) -> list[Decimal]:

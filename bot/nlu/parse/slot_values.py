@@ -19,7 +19,7 @@ from bot.nlu.parse.spelled import spelled_in
 from bot.nlu.parse.times import times_in, without_times
 from bot.nlu.parse.yes_no import yes_or_no
 from bot.text.normalize import fold, is_too_long, normalize
-from bot.text.vocabulary import expand, words
+from bot.text.vocabulary import entries, expand, words
 
 MAX_VALUES = 10
 CHECKING_SECONDS = 0.2  # of the processor, for all the candidates in one text
@@ -38,6 +38,7 @@ _DAY_OR_HOUR = expand(
     r"\b(MONTHS) (<grammar.of> )?\d\d?\b(?![.,]\d)"
 )
 _COUNTED = re.compile(rf" (?!{CURRENCY})([a-z]+)")
+_PERIODS = [re.compile(rf"\b({one})\b") for one in entries("figure.periods")]
 _COUNT = re.compile(r"(?<![\d.,$])\b(?P<count>[0-9]{1,2}) (?P<noun>[^\W\d_]+)")
 _NOUN = re.compile(expand(r"(?i)(?P<one>(?:^|(?<=\s))<number.one> )?\b(?P<noun>[^\W\d_]+)\b"))
 _UNIT_OF_A_NUMBER = re.compile(expand("<number.dozen>|<number.parts>"))
@@ -87,7 +88,8 @@ def _readings(name: str, parameter: Parameter, text: str, region: Region) -> lis
             candidates = [text.strip()]
         case "integer" | "number":
             is_share = _has_percent(text) and not _has_percent(_about(name, parameter))
-            candidates = [] if is_share else _numbers(name, parameter, text, region)[0]
+            is_other = is_share or _names_other_period(text, _about(name, parameter))
+            candidates = [] if is_other else _numbers(name, parameter, text, region)[0]
         case _:
             candidates = _strings(name, parameter, text.strip())
     values = _valid(parameter, candidates)
@@ -214,6 +216,12 @@ def _masked(text: str, about: str, region: Region, mask: str) -> str:
     )
     days_and_hours = _DAY_OR_HOUR.replace("MONTHS", month_names(region))
     return re.sub(days_and_hours, lambda one: mask * len(one[0]), text)
+
+
+def _names_other_period(text: str, about: str) -> bool:
+    """As "2 semanas" does, when the question is for months."""
+    said, asked = ({one for one in _PERIODS if one.search(side)} for side in (fold(text), about))
+    return bool(said and asked and said.isdisjoint(asked))
 
 
 def _has_percent(text: str) -> bool:
