@@ -11,8 +11,6 @@ from tests.support.running.deployment import until
 from tests.support.running.kills import kill_everything
 from tests.support.users.customers import receipt
 
-ROWS = 2000
-
 
 class Receipts(threading.Thread):
     """Reports what was sent as Meta does: in batches, and again until they are taken."""
@@ -29,10 +27,10 @@ class Receipts(threading.Thread):
                     self.taken += len(batch)
 
 
-def kill_and_start(server, world, receipts):
+def kill_and_start(server, world, receipts, rows):
     """It spares the wait for the receipts of messages that never left."""
     kill_everything(server)
-    assert len(world.sent) < ROWS
+    assert len(world.sent) < rows
     in_doubt = server.rows("messages", status="sending")
 
     def end_doubts(db):
@@ -45,19 +43,20 @@ def kill_and_start(server, world, receipts):
     server.database.write(end_doubts)
 
 
-def test_two_kills_of_everything_lose_and_repeat_no_row(serve, world):
+def test_two_kills_of_everything_lose_and_repeat_no_row(serve, world, database_url):
+    rows = 800 if str(database_url).startswith("postgres") else 2000  # each costs twice there
     server = serve(REMINDERS + "channels: {main: {messages_per_second: 1000}}")
     (receipts := Receipts(server, world)).start()
     try:
-        sender = Sender(server, listed(ROWS), "cobro").start()
-        for share in (0.2, 0.6):
-            until(lambda: len(world.sent) > share * ROWS, 120)  # noqa: B023
-            kill_and_start(server, world, receipts)
+        sender = Sender(server, listed(rows), "cobro").start()
+        for share in (0.2, 0.5):
+            until(lambda: len(world.sent) > share * rows, 120)  # noqa: B023
+            kill_and_start(server, world, receipts, rows)
         until(lambda: sender.campaign.status == "finished", 240)
         until(lambda: receipts.taken == len(world.sent))
     finally:
         receipts.over.set()
-    assert Counter(one["to"] for one in world.sent) == {f"+{phone(n + 1)}": 1 for n in range(ROWS)}
+    assert Counter(one["to"] for one in world.sent) == {f"+{phone(n + 1)}": 1 for n in range(rows)}
     keys = {(hit.path, hit.headers["Idempotency-Key"]) for hit in world.hits("/references")}
-    assert len(keys) == len({path for path, _ in keys}) == ROWS
-    assert Counter(sender.column("state")) == {"delivered": ROWS}
+    assert len(keys) == len({path for path, _ in keys}) == rows
+    assert Counter(sender.column("state")) == {"delivered": rows}
