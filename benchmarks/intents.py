@@ -1,6 +1,7 @@
 """A labelled data set: train.csv and test.csv, with the columns text and intent."""
 
 import csv
+import functools
 import random
 from collections import defaultdict
 
@@ -8,6 +9,7 @@ INTENTS, MESSAGES = 12, 400  # for each bot
 MODEL_ERRORS = 0.03
 
 
+@functools.cache
 def read(path):
     texts = defaultdict(list)
     with path.open(encoding="utf-8", newline="") as file:
@@ -24,11 +26,11 @@ def mix(dice, texts, intents, size):
     return ours + dice.sample(others, min(len(others), len(ours) // 3))
 
 
-def sampled(folder, seed, shots, traffic):
+def sampled(folder, seed, shots, traffic, tools=INTENTS):
     """One bot's examples for each tool, its earlier messages, and the unseen ones that count."""
     dice = random.Random(seed)
     train, test = read(folder / "train.csv"), read(folder / "test.csv")
-    intents = dice.sample(sorted(train.keys() & test.keys() - {"oos"}), INTENTS)
+    intents = dice.sample(sorted(train.keys() & test.keys() - {"oos"}), tools)
     examples = [dice.sample(train[one], min(shots, len(train[one]))) for one in intents]
     cases = mix(dice, test, intents, MESSAGES)
     known = {text for some in examples for text in some}

@@ -6,7 +6,7 @@ FOLDER has train.csv and test.csv with the columns text and intent; `oos` is out
 """
 
 import argparse
-import csv
+import contextlib
 import itertools
 import os
 import random
@@ -15,7 +15,9 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
+from benchmarks.intents import INTENTS, MODEL_ERRORS, sampled
 from bot.definition.versions import loading
 from bot.definition.versions.catalog import Release
 from bot.learning import labelling, lesson
@@ -23,10 +25,23 @@ from bot.nlu.parse.commands import command_in
 from bot.nlu.router import model_cache
 from bot.nlu.router.classifier import Classifier
 from bot.nlu.router.router import LIKELY, SURE, Learnt, phrase_of, router_of, stands_alone
+from bot.nlu.router.train import train
 
-BOTS, INTENTS, MESSAGES = 20, 12, 400
-MODEL_ERRORS, TRAIN_EVERY = 0.03, 300
+BOTS, TRAIN_EVERY = 20, 300
 OPENINGS = ("quiero", "necesito ver", "cómo hago para", "me ayudas con", "dónde está mi", "hola,")
+
+
+@contextlib.contextmanager
+def empty_cache():
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, XDG_CACHE_HOME=cache):
+        yield
+
+
+@contextlib.contextmanager
+def training_here():
+    """Hundreds of small trainings would spend most of their time starting a process."""
+    with empty_cache(), patch.object(model_cache, "run_trainer", train):
+        yield
 
 
 def trained(examples):
@@ -35,22 +50,6 @@ def trained(examples):
     router = router_of(Release(1, definition, {}), "b")
     router.wait()
     return router
-
-
-def read(path):
-    texts = defaultdict(list)
-    with path.open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            texts[row["intent"]].append(row["text"])
-    return texts
-
-
-def mix(dice, texts, intents, size):
-    """Up to `size` messages with their tools. A quarter are about other intents, and have none."""
-    ours = [(text, f"t{n}") for n, one in enumerate(intents) for text in texts[one]]
-    ours = dice.sample(ours, min(len(ours), size * 3 // 4))
-    others = [(text, "") for one in sorted(texts.keys() - set(intents)) for text in texts[one]]
-    return ours + dice.sample(others, min(len(others), len(ours) // 3))
 
 
 def label(customer, tool, text):
@@ -79,19 +78,19 @@ def serve(router, traffic, dice):
             learn(router, rows)
 
 
+def bot_for(folder, seed, shots, traffic, tools=INTENTS):
+    """A router for some of the intents that has served `traffic`, and messages new to it."""
+    examples, earlier, cases, dice = sampled(folder, seed, shots, traffic, tools)
+    router = trained(examples)
+    serve(router, earlier, dice)
+    return router, cases
+
+
 def quality(folder, shots, seeds, traffic):
-    """Each bot knows 12 intents."""
-    train, test = read(folder / "train.csv"), read(folder / "test.csv")
     thresholds = {SURE: "answers", LIKELY: "with no model, goes ahead with a read on"}
     on_topic, answered, right = 0, Counter(), Counter()
     for seed in seeds:
-        dice = random.Random(seed)
-        intents = dice.sample(sorted(train.keys() & test.keys() - {"oos"}), INTENTS)
-        examples = [dice.sample(train[one], min(shots, len(train[one]))) for one in intents]
-        router, cases = trained(examples), mix(dice, test, intents, MESSAGES)
-        known = {text for some in examples for text in some}
-        unseen = {one: [text for text in train[one] if text not in known] for one in train}
-        serve(router, mix(dice, unseen, intents, traffic), dice)
+        router, cases = bot_for(folder, seed, shots, traffic)
         on_topic += sum(bool(tool) for _, tool in cases)
         for (text, tool), least in itertools.product(cases, thresholds):
             if match := router.route(text, least):
@@ -138,14 +137,14 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="of the first bot")
     parser.add_argument("--scale", type=float, default=1)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["XDG_CACHE_HOME"] = cache
+    with empty_cache():
         for tools, labels in itertools.product(
             (20, 200), (0, int(lesson.MAX_LABELS * min(given.scale, 1)))
         ):
             cost(tools, max(20, int(2000 * given.scale)), labels)
-        if given.folder:
-            bots = max(1, int(BOTS * given.scale))
+    if given.folder:
+        bots = max(1, int(BOTS * given.scale))
+        with training_here():
             quality(given.folder, given.shots, range(given.seed, given.seed + bots), given.traffic)
 
 

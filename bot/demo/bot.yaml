@@ -58,7 +58,7 @@ tools:
     title: Consultar saldo
     description: Dice cuánto debe el cliente y cuándo vence.
     when_not_to_use: El cliente quiere pagar.
-    examples:  # about twenty, as customers type them: short and long, and in different words
+    examples:  # about thirty, as customers type them: short and long, and in different words
       - ¿Cuánto debo?
       - saldo
       - quiero saber mi saldo
@@ -81,6 +81,14 @@ tools:
       - cuánto es mi deuda
       - necesito saber cuánto se debe del internet
       - en cuánto salió mi mensualidad
+      - cuánto ando debiendo
+      - quiero saber si tengo adeudos
+      - para cuándo se vence mi pago
+      - cuál es el total a pagar
+      - cuánto es del internet este mes
+      - de a cómo me toca
+      - ya salió mi recibo
+      - cuál es el importe de mi recibo
     integration: facturacion
     request: {url: "/contracts/{{customer.id}}/balance"}
     reply: |
@@ -116,6 +124,14 @@ tools:
       - pásame el código de barras para pagar en tienda
       - me gustaría pagar mi factura
       - cuáles son las formas de pago
+      - ocupo la referencia del Oxxo
+      - me pasas el número de cuenta para depositar
+      - dónde puedo ir a pagar
+      - quiero pagar lo que debo
+      - cómo hago el pago
+      - necesito pagar el recibo
+      - se puede pagar por transferencia
+      - perdí mi referencia
     integration: facturacion
     requires: consultar_saldo
     refuse:
@@ -154,6 +170,14 @@ tools:
       - me pueden subir la velocidad
       - solicitar un cambio de plan
       - quiero reducir mi paquete
+      - se puede bajar el plan
+      - quiero subirle la velocidad a mi internet
+      - hay forma de pasarme a un plan más económico
+      - me quiero cambiar a Fibra 300
+      - necesito más megas
+      - quisiera un paquete con más velocidad
+      - cambio de paquete
+      - quiero menos megas
     integration: facturacion
     verification: verified
     parameters:
@@ -195,6 +219,14 @@ tools:
       - mi internet está fallando
       - no hay señal en mi casa
       - quiero reportar que no tengo servicio
+      - llevo dos días sin internet
+      - el wifi anda lentísimo
+      - mi módem parpadea en rojo
+      - se me va la señal
+      - manden un técnico
+      - se cayó el internet otra vez
+      - la conexión falla mucho
+      - no agarra el wifi
     integration: facturacion
     parameters:
       detalle:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from bot.nlu.router.features import features
 from bot.nlu.router.router import phrase_of
 
-ALIKE = 0.25  # the least cosine between a message and the one at its group's centre
+ALIKE = 0.21  # the least cosine between a message and the one at its group's centre
 
 
 def grouped(texts: Sequence[str]) -> list[list[int]]:

@@ -8,7 +8,9 @@ import pytest
 from bot.definition.versions import loading
 from bot.definition.versions.catalog import Release
 from bot.nlu.router import model_cache
-from bot.nlu.router.router import Match, router_of
+from bot.nlu.router.classifier import Classifier
+from bot.nlu.router.confidence import WEIGHTS, Evidence
+from bot.nlu.router.router import Learnt, Match, router_of
 from tests.support.running.deployment import until
 
 SHOP = {
@@ -94,6 +96,22 @@ def test_portuguese_and_english():
     assert router.route("can u block my card").tool == "block"
     for opposite in ("don't block my card", "unblock my card", "não quero minha fatura"):
         assert router.route(opposite) is None
+
+
+def test_a_negation_is_ordinary_for_a_tool_once_two_labels_share_it():
+    router = router_for(SHOP)
+    late = ["my card does not block on the phone", "the website did not block it"]
+    plain = [f"block my {one} card now" for one in ("blue", "red", "old", "new", "debit")]
+    for labels, is_routed in ((plain + late[:1], False), (plain + late, True)):
+        groups = [*map(list, router.groups)]
+        groups[router.tools.index("block")] += labels
+        router.learnt = Learnt(Classifier(model_cache.run_trainer(groups), groups), groups)
+        assert bool(router.route("i can not block my debit card now")) == is_routed
+        assert router.route("i do not want to block my debit card now") is None
+
+
+def test_each_piece_of_evidence_has_its_weights():
+    assert [*WEIGHTS] == [*Evidence._fields, "bias"]
 
 
 def test_near_matches_come_best_first_and_only_if_near(demo):

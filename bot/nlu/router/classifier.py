@@ -8,16 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.nlu.router.confidence import Vocabulary
+from bot.nlu.router.confidence import Evidence, Vocabulary
 from bot.nlu.router.features import features
 
-NEIGHBOURS = 3
+NEIGHBOURS, NEIGHBOURHOOD = 3, 10
 ECHO, SECONDED = 0.6, 0.6  # a likeness, and the share of it that another phrase must reach
 
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
     ranking: list[int]  # the likeliest groups, best first
+    evidence: Evidence
     certainty: float  # about the log-odds that the first is right
     likeness: list[float]  # for each of them, the cosine to its nearest phrase
     nearest: list[int]  # the places of the first group's nearest phrases
@@ -32,30 +33,42 @@ class Classifier:
             self._hashes, self._rarity = arrays["hashes"], arrays["rarity"]
             self._starts, self._rows = arrays["starts"], arrays["rows"]
             self._values, self._intercepts = arrays["values"], arrays["intercepts"]
-            labels, self._counterexamples = arrays["labels"], int(arrays["counterexamples"])
-        self._labels = labels
-        self._bounds = np.searchsorted(labels, np.arange(len(self._intercepts) + 1)).tolist()
-        self._unseen_rarity = 1 + math.log(1 + len(labels))
+            self._labels, self._unseen_rarity = arrays["labels"], arrays["unseen_rarity"]
+            self.counterexamples = int(arrays["counterexamples"])
+        self._bounds = np.searchsorted(self._labels, np.arange(len(self._intercepts) + 1)).tolist()
 
     def predict(self, phrase: str) -> Prediction:
         """Ranks the tools for a normalized phrase."""
         groups, bounds = len(self._intercepts), self._bounds
         products = self._products(features(phrase))
-        scores, likeness = products[:groups] + self._intercepts, products[groups:]
+        scores = products[:groups] + self._intercepts
+        odds, likeness = (
+            products[groups : 2 * groups] - products[2 * groups],
+            products[2 * groups + 1 :],
+        )
         ranking = np.argsort(-scores[:-1])[:NEIGHBOURS].tolist()
         members = [likeness[bounds[group] : bounds[group + 1]] for group in ranking]
         best = ranking[0]
-        others = np.concatenate((likeness[: bounds[best]], likeness[bounds[best + 1] :]))
         nearest = np.argsort(-members[0])[:NEIGHBOURS]
-        evidence = self._vocabulary(best).weigh(
-            phrase,
-            (scores[best], max(scores[group] for group in (*ranking[1:2], -1))),
-            (members[0][nearest].mean(), np.partition(others, -NEIGHBOURS)[-NEIGHBOURS:].mean()),
-            groups - 1,
+        own = _highest(members[0])
+        others = _highest(np.concatenate((likeness[: bounds[best]], likeness[bounds[best + 1] :])))
+        evidence = Evidence(
+            min(float(scores[best]), 0.5),
+            float(max(scores[group] for group in (*ranking[1:2], -1))),
+            float(odds[best]),
+            float(np.delete(odds, best).max()),
+            _mean(own[:NEIGHBOURS]),
+            _mean(own),
+            _mean(others),
+            _mean(_highest(likeness[len(likeness) - self.counterexamples :])[:NEIGHBOURS]),
+            *self._vocabulary(best).compare(phrase),
+            math.log(1 + min(groups - 1, 40)),
         )
         closest = [float(group.max()) for group in members]
-        certainty = float(evidence.certainty(self._counterexamples))
-        return Prediction(ranking, certainty, closest, nearest.tolist(), self._echo(likeness))
+        certainty = evidence.certainty(self.counterexamples)
+        return Prediction(
+            ranking, evidence, certainty, closest, nearest.tolist(), self._echo(likeness)
+        )
 
     def _echo(self, likeness: np.ndarray) -> tuple[int, int] | None:
         place = int(likeness.argmax())
@@ -73,9 +86,17 @@ class Classifier:
         weights = np.fromiter(found.values(), float)
         # What no example has still counts in the norm: the more of it, the lower every score.
         weights *= np.where(is_known, self._rarity[columns], self._unseen_rarity)
-        weights = weights[is_known] / (math.hypot(*weights) or 1)
+        weights = weights[is_known] / (math.sqrt(weights @ weights) or 1)
         starts = self._starts[columns[is_known]]
         sizes = self._starts[columns[is_known] + 1] - starts
         cells = np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
-        size = len(self._intercepts) + self._bounds[-1]
+        size = 2 * len(self._intercepts) + 1 + len(self._labels)
         return np.bincount(self._rows[cells], self._values[cells] * weights.repeat(sizes), size)
+
+
+def _highest(likeness: np.ndarray) -> list[float]:
+    return list(np.sort(likeness)[: -NEIGHBOURHOOD - 1 : -1].tolist())
+
+
+def _mean(numbers: list[float]) -> float:
+    return sum(numbers) / (len(numbers) or 1)

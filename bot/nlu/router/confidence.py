@@ -13,55 +13,55 @@ STEM_LETTERS = 5
 class Evidence(NamedTuple):
     """The features of that estimate, each capped to the range that the weights were fitted on."""
 
-    score: float  # the classifier's, for the best tool
+    score: float  # the SVM's, for the best tool
     rival_score: float
-    likeness: float  # to the best tool's nearest examples
+    odds: float  # naive Bayes's, which heeds every word and not only those that part the tools
+    rival_odds: float
+    likeness: float  # to the best tool's nearest phrases
+    wide_likeness: float  # to more of them
     rival_likeness: float  # to the nearest of all the others
-    known_words: float  # telling words that its examples have
-    new_words: float  # and that they lack
-    missing_word: float  # how rarely its examples do without a word that the message lacks
-    length: float
+    none_likeness: float  # to the nearest that were learnt to be about no tool
+    known_words: float  # telling words that the tool's phrases have
+    missing_word: float  # how rarely its phrases do without a word that the message lacks
     examples: float  # these two keep precision level from small bots to large ones
     tools: float
 
     def certainty(self, counterexamples: int) -> float:
         """About the log-odds of being right, given how many phrases about no tool were learnt."""
-        share = min(counterexamples / ENOUGH_COUNTEREXAMPLES, 1)
-        return BIAS + sum(
-            (weight + share * (learnt - weight)) * value
-            for weight, learnt, value in zip(WEIGHTS, LEARNT_WEIGHTS, self, strict=True)
+        share = learnt_share(counterexamples)
+        fitted = sum(
+            (first + share * (learnt - first)) * value
+            for (first, learnt), value in zip(WEIGHTS.values(), (*self, 1), strict=True)
         )
+        scarcity = min(max(math.log(MANY_EXAMPLES) - self.examples, 0) / 1.5, 1)
+        return float(fitted - CAUTION * scarcity * (1 - share))
 
 
-# A logistic fit over the public sets that docs/routing.md names, for bots of 1 to 40 tools.
-BIAS = 1.9
-WEIGHTS = Evidence(
-    score=2.7,
-    rival_score=-2.4,
-    likeness=3.6,
-    rival_likeness=-3.1,
-    known_words=0.25,
-    new_words=-0.25,
-    missing_word=-0.6,
-    length=0.3,
-    examples=-0.39,
-    tools=-0.7,
-)
-# The same fit after learning. Once the router has seen what else customers write, being far from
-# all of that says more, and the size of the bot next to nothing.
-LEARNT_WEIGHTS = Evidence(
-    score=3.1,
-    rival_score=-1.1,
-    likeness=5.4,
-    rival_likeness=-7.0,
-    known_words=0.16,
-    new_words=-0.12,
-    missing_word=-0.6,
-    length=0,
-    examples=-0.06,
-    tools=0,
-)
+# Before learning and after it, as `python -m benchmarks.routing_weights` fits them. Once the router
+# has seen what else customers write, being far from all of that says more.
+WEIGHTS = {
+    "score": (2.49, 2.09),
+    "rival_score": (-0.38, -0.733),
+    "odds": (0.112, 0.107),
+    "rival_odds": (-0.0989, -0.16),
+    "likeness": (4.14, 3.94),
+    "wide_likeness": (-2.37, 3.87),
+    "rival_likeness": (-1.26, -5.12),
+    "none_likeness": (-0.649, -5.06),
+    "known_words": (0.13, 0.0911),
+    "missing_word": (-0.694, -0.474),
+    "examples": (-0.523, -0.141),
+    "tools": (-0.461, 0.176),
+    "bias": (2.83, 0.969),
+}
 ENOUGH_COUNTEREXAMPLES = 150
+# Precision varies most between bots with few examples, so theirs is held this far above the fit.
+CAUTION, MANY_EXAMPLES = 0.5, 50
+
+
+def learnt_share(counterexamples: int) -> float:
+    """How far the weights have moved from the first of each pair to the second."""
+    return min(counterexamples / ENOUGH_COUNTEREXAMPLES, 1)
 
 
 class Vocabulary:
@@ -74,23 +74,16 @@ class Vocabulary:
         )
         self._commonest = self._uses.most_common(10)
 
-    def weigh(
-        self, phrase: str, scores: tuple[float, float], likeness: tuple[float, float], tools: int
-    ) -> Evidence:
+    def compare(self, phrase: str) -> tuple[float, float, float]:
+        """The evidence from `known_words` to `examples`."""
         words = phonetic_tokens(phrase)
         stems, telling = _stems(words), _stems([word for word in words if word not in LIGHT])
         known = len(telling & self._uses.keys())
         missing = next((uses for stem, uses in self._commonest if stem not in stems), 0)
-        return Evidence(
-            min(scores[0], 0.5),
-            scores[1],
-            *likeness,
+        return (
             min(known, 6),
-            min(len(telling) - known, 3),
             -math.log(1 - missing / (self._size + 1)),
-            math.log(1 + min(len(words), 15)),
             math.log(self._size),
-            math.log(1 + min(tools, 40)),
         )
 
 

@@ -8,8 +8,9 @@ from collections import defaultdict
 
 from bot.nlu.router.stopwords import LIGHT_WORDS, SHORTHAND
 
-LIGHT_WEIGHT, WORD_WEIGHT, PAIR_WEIGHT = 0.55, 0.2, 0.25
-GRAM_SIZES = (3, 4)
+LIGHT_WEIGHT, WORD_WEIGHT, OPENING_WEIGHT, PAIR_WEIGHT = 0.55, 0.2, 0.45, 0.27
+GRAM_SIZES, GRAM_WEIGHT = (3, 4), 0.75
+PAIR_LETTERS, PAIR_REACH = 4, 3
 
 _IN_FULL = {short: word for word, shorts in SHORTHAND.items() for short in shorts.split()}
 # Letters that chat spelling swaps, drops or repeats: "kiero aser un pagooo".
@@ -51,9 +52,15 @@ def features(phrase: str) -> dict[int, float]:
         if word not in LIGHT:
             edged = f" {word} "
             grams = [edged[at : at + n] for n in GRAM_SIZES for at in range(len(edged) - n + 1)]
+            weight = GRAM_WEIGHT * len(grams) ** -0.35  # a long word counts for a little more
             for gram in grams:
-                found[gram] += len(grams) ** -0.5
-    for pair in itertools.pairwise(words):
-        lightness = sum(word in LIGHT for word in pair) / 2
-        found["+".join(pair)] = PAIR_WEIGHT * LIGHT_WEIGHT**lightness
+                found[gram] += weight
+    stems = [word[:PAIR_LETTERS] for word in words]
+    found |= {f"^{stem}": OPENING_WEIGHT for stem in stems[:1]}
+    found |= {f"{first}+{second}": PAIR_WEIGHT for first, second in itertools.pairwise(stems)}
+    # Telling words that are near each other, in either order.
+    telling = [word[:PAIR_LETTERS] for word in words if word not in LIGHT]
+    for at, stem in enumerate(telling, 1):
+        for other in telling[at : at + PAIR_REACH]:
+            found[f"{stem}&{other}" if stem < other else f"{other}&{stem}"] = PAIR_WEIGHT
     return {zlib.crc32(name.encode()): weight for name, weight in found.items()}

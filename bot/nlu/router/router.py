@@ -4,7 +4,7 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from bot.definition.runtime.resolved_tools import ResolvedTool
@@ -12,14 +12,14 @@ from bot.definition.versions.catalog import Release
 from bot.nlu.parse.commands import without_courtesies
 from bot.nlu.router.features import LIGHT, phonetic_tokens
 from bot.nlu.router.model_cache import training_of
-from bot.nlu.router.negation import is_refusal, is_reversed
+from bot.nlu.router.negation import is_refusal, is_reversed, usual_in
 from bot.text.normalize import is_too_long, normalize
 
 if TYPE_CHECKING:
     from bot.nlu.router.classifier import Classifier, Prediction
 
-SURE, PROBABLE, LIKELY = 3.0, 2.0, 1.0  # certainties
-NEAR, CONFUSABLE = 0.25, 0.85  # likenesses
+SURE, PROBABLE, LIKELY = 2.8, 2.0, 1.2  # certainties
+NEAR, CONFUSABLE = 0.22, 0.85  # likenesses
 MAX_CHARACTERS = 500
 MAX_CLAUSES = 6
 _SENTENCE_END = re.compile(r"[?!;\n]|[.,](?!\d)")
@@ -40,6 +40,7 @@ class Learnt:
     classifier: "Classifier"
     groups: Sequence[Sequence[str]]
     paused: frozenset[str] = frozenset()  # tools for which only the examples count
+    usual: dict[int, frozenset[str]] = field(default_factory=dict)  # by group, once needed
 
 
 class Router:
@@ -100,9 +101,7 @@ class Router:
         is_one_label = prediction.echo and not self._is_example(*prediction.echo)
         if is_one_label or step.name in learnt.paused:
             return self._by_examples(text, phrase, least)
-        if prediction.certainty < least or not self._holds(
-            learnt.classifier, learnt.groups, prediction, text, phrase
-        ):
+        if prediction.certainty < least or not self._holds(learnt, prediction, text, phrase):
             return None
         match = Match(step.name, exact=False)
         if step.may_write and self._by_examples(text, phrase, least) != match:
@@ -116,27 +115,22 @@ class Router:
         if not (classifier := self._training and self._training.classifier):
             return None
         prediction = classifier.predict(phrase)
-        if prediction.certainty < least or not self._holds(
-            classifier, self.groups, prediction, text, phrase
-        ):
+        unlearnt = Learnt(classifier, self.groups)
+        if prediction.certainty < least or not self._holds(unlearnt, prediction, text, phrase):
             return None
         return Match(self.tools[prediction.ranking[0]], exact=False)
 
-    def _holds(
-        self,
-        classifier: "Classifier",
-        groups: Sequence[Sequence[str]],
-        prediction: "Prediction",
-        text: str,
-        phrase: str,
-    ) -> bool:
+    def _holds(self, learnt: Learnt, prediction: "Prediction", text: str, phrase: str) -> bool:
         """Whether the message asks for the predicted tool, and for nothing else."""
         group = prediction.ranking[0]
-        nearest = [groups[group][place] for place in prediction.nearest]
+        phrases, examples = learnt.groups[group], self._phrases[group]
+        if group not in learnt.usual:
+            learnt.usual[group] = usual_in(phrases[len(examples) :])
+        nearest = [phrases[place] for place in prediction.nearest]
         return (
             bool(self._steps[group].tool.examples)
-            and not is_reversed(phrase, nearest, self._phrases[group])
-            and not _asks_for_more(classifier, text, group)
+            and not is_reversed(phrase, nearest, examples, learnt.usual[group])
+            and not _asks_for_more(learnt.classifier, text, group)
         )
 
     def near(self, text: str) -> list[str]:
@@ -148,7 +142,7 @@ class Router:
         if not _substance(phrase):
             return []
         prediction = classifier.predict(phrase)
-        least = max(NEAR, 0.7 * max(prediction.likeness))
+        least = max(NEAR, 0.65 * max(prediction.likeness))
         pairs = zip(prediction.ranking, prediction.likeness, strict=True)
         return [self._steps[group].name for group, likeness in pairs if likeness >= least]
 
