@@ -69,7 +69,8 @@ def run(services: Services) -> None:
     stop = Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         gevent.signal_handler(number, stop.set)
-    _ = services.wakeup, services.model  # neither a bad setting nor a slow import waits for a turn
+    # Neither a bad setting nor a slow import waits for a turn.
+    _ = services.wakeup, services.model, services.client.transport
     tune_gc()
     _allow_open_files()
     pool = TurnPool(services)

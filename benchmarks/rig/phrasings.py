@@ -12,7 +12,7 @@ from benchmarks.rig.load import Figures, definition, throughput
 from benchmarks.rig.service import Service
 from benchmarks.rig.world import SMALL_TALK, World
 
-BOTS, EXAMPLES, TRAFFIC, CUSTOMERS = 3, 10, 1500, 1000
+BOTS, EXAMPLES, TRAFFIC, CUSTOMERS = 2, 10, 1500, 1000
 TRAFFIC_PER_SECOND = 150
 LEARNING_SECONDS = 30
 

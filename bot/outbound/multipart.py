@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from urllib3 import encode_multipart_formdata
-
 Upload = tuple[str, bytes, str]  # name, content, media type
 
 
@@ -11,4 +9,6 @@ def multipart(
     fields: Mapping[str, str | Upload] | Sequence[tuple[str, str | Upload]],
 ) -> tuple[bytes, str]:
     """The body and its Content-Type."""
+    from urllib3 import encode_multipart_formdata
+
     return encode_multipart_formdata(fields)

@@ -5,9 +5,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
-
 from bot.outbound.client import Response, TransportError
 
 FIRST_PAUSE = 0.25
@@ -63,6 +60,9 @@ def with_retries(
 
 
 def _retry_after(answer: Response | TransportError) -> float:
+    from urllib3.exceptions import InvalidHeader
+    from urllib3.util import Retry
+
     if isinstance(answer, TransportError):
         return 0
     try:
