@@ -50,6 +50,6 @@ def process_behind(process):
     with contextlib.suppress(psutil.Error, OSError, ValueError):
         if CLIENT in process.cmdline():
             forked = psutil.Process(int(Path(folder(), str(process.pid)).read_text()))
-            if folder() in forked.cmdline():  # and not another that took its id
+            if folder() in " ".join(forked.cmdline()):  # and not another that took its id
                 return forked
     return process
