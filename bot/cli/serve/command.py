@@ -1,24 +1,22 @@
-"""`talcual serve` and `talcual demo`. This process only supervises, so it imports little."""
+"""`talcual serve` and `talcual demo`: the checks, after which the process becomes `running`."""
 
-import contextlib
 import fcntl
-import http.client
+import json
 import os
 import secrets
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
+from typing import IO
 
 import click
 
 from bot import recipes
-from bot.cli.serve.private_redis import private_redis
-from bot.cli.serve.supervisor import Child, Supervisor
-from config.logs import configure_logging
+from bot.cli.serve import running
+from bot.cli.serve.private_redis import server_program
 from config.settings import Settings, SetupError, load_settings
 
 # -P keeps a `config` or `bot` folder of the user's from shadowing ours.
@@ -69,43 +67,39 @@ def demo(port: int, recipe: str | None) -> None:
 
 def _run(file: Path | None, host: str, port: int, app: str, page: str) -> None:
     settings = load_settings()
-    configure_logging(settings.log_level)
-    address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(_sole_server(settings))
+    plan = running.Plan(
+        PYTHON,
+        app,
+        host,
+        port,
+        page,
+        settings.workers,
+        settings.log_level,
+        str(settings.data_folder()),
+        has_redis=bool(settings.redis_url),
+    )
+    with _sole_server(settings):
         _wait_for_port(host, port)
-        environment, children = dict(os.environ), []
-        if not settings.redis_url:
-            argv, environment["REDIS_URL"] = stack.enter_context(
-                private_redis(settings.data_folder())
-            )
-            children.append(Child("redis", argv, stops=2))
-        prepare = [*PYTHON, "bot.cli.serve.prepare", *([str(file.resolve())] if file else [])]
-        if status := subprocess.call(prepare + (["--demo", f"http://{address}"] if page else [])):
+        if not plan.has_redis:
+            server_program()
+        prepare = [*PYTHON, "bot.cli.serve.prepare"]
+        prepare += [str(file.resolve())] if file else []
+        if status := subprocess.call(prepare + (["--demo", plan.url] if page else [])):
             sys.exit(status)
-        # The web process outlasts the workers, to take the receipts of their last sends.
-        children.append(Child("web", [*PYTHON, "bot.web.server", app, address], stops=1))
-        children += [
-            Child("worker", [*PYTHON, "workers"], stops=0) for _ in range(settings.workers)
-        ]
-        announced = False
-
-        def announce() -> None:
-            nonlocal announced
-            if not announced and (announced := _is_ready(host, port)):
-                click.secho(f"talcual is ready at http://{address}{page}", bold=True)
-
-        Supervisor(children, environment).run(announce)
+        # A new program in this process holds none of what the checks imported.
+        os.execv(sys.executable, [sys.executable, "-P", "-m", running.__name__, json.dumps(plan)])
 
 
-@contextlib.contextmanager
-def _sole_server(settings: Settings) -> Iterator[None]:
-    with (settings.data_folder() / "serve.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise SetupError(f"Another talcual is already serving {settings.data_dir}.") from None
-        yield
+def _sole_server(settings: Settings) -> IO[str]:
+    """Returns the locked file, which stays open through `exec`."""
+    lock = (settings.data_folder() / "serve.lock").open("w")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        raise SetupError(f"Another talcual is already serving {settings.data_dir}.") from None
+    os.set_inheritable(lock.fileno(), True)
+    return lock
 
 
 def _wait_for_port(host: str, port: int) -> None:
@@ -122,13 +116,3 @@ def _wait_for_port(host: str, port: int) -> None:
                     f"Cannot listen on {host}:{port}: {reason}. Try another --port."
                 ) from None
         time.sleep(0.1)
-
-
-def _is_ready(host: str, port: int) -> bool:
-    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    with contextlib.closing(http.client.HTTPConnection(reachable, port, timeout=1)) as connection:
-        try:
-            connection.request("GET", "/readyz")
-            return connection.getresponse().status == 200
-        except (OSError, http.client.HTTPException):
-            return False

@@ -7,8 +7,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from config.settings import SetupError
-
 # Tells other commands where the queue is, and the next start what a killed one left behind.
 ADDRESS_FILE = "queue.url"
 SOCKET = "redis.sock"
@@ -21,6 +19,8 @@ def server_program() -> str:
     if embedded and embedded.origin:
         for program in Path(embedded.origin).parent.rglob("valkey-server"):
             return str(program)
+    from config.settings import SetupError  # which the supervisor would hold for nothing
+
     raise SetupError(
         "There is no Redis. Install redis-server or valkey-server, or talcual's `embedded` "
         "extra, or set REDIS_URL."
