@@ -113,6 +113,7 @@ def engine_for(url: URL) -> Engine:
         connect_args=NETWORK_TIMEOUTS,
         pool_size=12,
         max_overflow=0,
+        pool_use_lifo=True,  # the few that are in steady use need no ping
         hide_parameters=True,
     )
     pool: Pool = engine.pool
