@@ -35,7 +35,7 @@ def pytest_configure(config):
         config.add_cleanup(stack.close)
     forks.use_for_children()
     speed.share_compiled_code(forks.folder())
-    speed.cheapen()
+    speed.share_within_tests()
 
 
 def pytest_collection_modifyitems(items):

@@ -58,7 +58,8 @@ def test_work_goes_through_rq_and_leaves_nothing_private_behind(serve, world):
     server.settle()
     assert ana.heard == [BALANCE]
     until(lambda: sum(one.successful_job_count for one in Worker.all(connection=redis)))
-    log = server.program.log.read_text() + repr([redis.dump(key) for key in redis.scan_iter()])
+    log = server.program.log.read_text().replace(server.url, "")  # its port may hold the amount
+    log += repr([redis.dump(key) for key in redis.scan_iter()])
     assert not [word for word in (ana.phone, "debo", "1249", *SECRETS.values()) if word in log]
     stored = b"".join(path.read_bytes() for path in (server.folder / "data").iterdir())
     assert not [value for value in SECRETS.values() if value.encode() in stored]

@@ -23,6 +23,7 @@ CATEGORIES = {
     if value[0] is parser.IN
 }
 LENGTH = 1500
+PATIENCE_SECONDS = 0.5
 
 
 def patterns():
@@ -115,13 +116,13 @@ def _grows_too_fast(run, start, repeated, end):
 
     for _ in range(3):
         short = seconds(LENGTH)
-        if short < 0.0005 or seconds(8 * LENGTH) < min(24 * short, _Interrupted.SECONDS):
+        if short < 0.0005 or seconds(8 * LENGTH) < min(24 * short, PATIENCE_SECONDS):
             return False
     return True
 
 
 class _Interrupted(Exception):
-    SECONDS = 0.5
+    pass
 
 
 def _seconds(run, text):
@@ -130,11 +131,11 @@ def _seconds(run, text):
 
     previous, started = signal.signal(signal.SIGVTALRM, interrupt), time.thread_time()
     try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, _Interrupted.SECONDS)
+        signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE_SECONDS)
         run(text)
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     except _Interrupted:
-        return _Interrupted.SECONDS
+        return PATIENCE_SECONDS
     finally:
         signal.signal(signal.SIGVTALRM, previous)
     return time.thread_time() - started

@@ -60,9 +60,10 @@ def share_compiled_code(folder):
     Engine._execution_options = immutabledict(compiled_cache=_CompiledStatements(2000))
 
 
-def cheapen():
-    """Only for the tests' own process: real ones hash at full cost."""
+def share_within_tests():
+    """Only for the tests' own process: real ones hash at full cost, and read the migrations."""
     passwords._hasher = PasswordHasher(time_cost=1, memory_cost=64, parallelism=1)
+    PasswordHasher.verify = functools.cache(PasswordHasher.verify)  # the release's stored hashes
     scripts = ScriptDirectory.from_config(alembic_config(None))
     ScriptDirectory.from_config = lambda config: scripts
 

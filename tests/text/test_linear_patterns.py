@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.support import backtracking
 from tests.support.backtracking import patterns, slow_text
 
 # Quadratic, but run only on a definition that is being checked or imported.
@@ -38,5 +39,6 @@ def test_every_pattern_in_the_source_is_linear():
         (r"(?<!\S)\S*\d", "search", False),
     ],
 )
-def test_the_search_tells_slow_patterns_from_linear_ones(source, method, is_slow):
+def test_the_search_tells_slow_patterns_from_linear_ones(source, method, is_slow, monkeypatch):
+    monkeypatch.setattr(backtracking, "PATIENCE_SECONDS", 0.1)
     assert bool(slow_text(re.compile(source), method)) == is_slow

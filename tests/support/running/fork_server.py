@@ -19,6 +19,8 @@ import traceback
 from os import close, fork, waitpid
 from select import select
 
+from config.gc import tune_gc
+
 STORES = "bot.store.db.postgresql sqlalchemy.dialects.postgresql.psycopg bot.store.redis.wakeup"
 SERVING = f"{STORES} bot.channels.whatsapp.channel bot.llm.client"
 IMPORTS = {
@@ -73,7 +75,7 @@ def preload(module):
     if module in ON_GEVENT:
         importlib.import_module("tests.support.speed").share_compiled_code(sys.argv[1])
     sys.modules.pop(module, None)  # it is run as __main__
-    gc.freeze()
+    tune_gc()
     gc.enable()
 
 
