@@ -1,6 +1,6 @@
 """The local router: what a message costs, and on a labelled data set how much it answers rightly.
 
-    python -m benchmarks.routing [FOLDER] [--shots 10] [--traffic 1500] [--scale 0.05]
+    python -m benchmarks.routing [FOLDER] [--shots 10] [--traffic 1500] [--taps] [--scale 0.05]
 
 FOLDER has train.csv and test.csv with the columns text and intent; `oos` is out of scope.
 """
@@ -20,6 +20,7 @@ from unittest.mock import patch
 from benchmarks.intents import INTENTS, MODEL_ERRORS, sampled
 from bot.definition.versions import loading
 from bot.definition.versions.catalog import Release
+from bot.dialogue.understanding.intents import MAX_GUESSES
 from bot.learning import labelling, lesson
 from bot.nlu.parse.commands import command_in
 from bot.nlu.router import model_cache
@@ -66,31 +67,44 @@ def learn(router, rows):
     router.learnt = Learnt(Classifier(model_cache.run_trainer(groups, phrases[""]), groups), groups)
 
 
-def serve(router, traffic, dice):
-    """Each message is another customer's. The data's own label stands in for the model's."""
+def by_model(router, number, text, tool, dice):
+    """The data's own label stands in for the model's. None if the model is not asked."""
+    if router.route(text) and number % labelling.CHECK_ONE_IN:
+        return None
+    return dice.choice(["", *router.tools]) if dice.random() < MODEL_ERRORS else tool
+
+
+def by_taps(router, number, text, tool, dice):
+    """With no model, a customer takes the right suggestion, or else taps "Something else"."""
+    if router.route(text, LIKELY) or not (offered := router.near(text)[:MAX_GUESSES]):
+        return None
+    return tool if tool in offered else ""
+
+
+def serve(router, traffic, dice, teacher):
+    """Each message is another customer's."""
     rows = []
     for number, (text, tool) in enumerate(dice.sample(traffic, len(traffic)), 1):
-        is_asked = not router.route(text) or number % labelling.CHECK_ONE_IN == 0
-        if is_asked and stands_alone(text) and len(text) <= labelling.MAX_CHARACTERS:
-            tool = dice.choice(["", *router.tools]) if dice.random() < MODEL_ERRORS else tool
-            rows.append(label(number, tool, text))
+        may_teach = stands_alone(text) and len(text) <= labelling.MAX_CHARACTERS
+        if may_teach and (given := teacher(router, number, text, tool, dice)) is not None:
+            rows.append(label(number, given, text))
         if number % TRAIN_EVERY == 0 or number == len(traffic):
             learn(router, rows)
 
 
-def bot_for(folder, seed, shots, traffic, tools=INTENTS):
+def bot_for(folder, seed, shots, traffic, tools=INTENTS, teacher=by_model):
     """A router for some of the intents that has served `traffic`, and messages new to it."""
     examples, earlier, cases, dice = sampled(folder, seed, shots, traffic, tools)
     router = trained(examples)
-    serve(router, earlier, dice)
+    serve(router, earlier, dice, teacher)
     return router, cases
 
 
-def quality(folder, shots, seeds, traffic):
+def quality(folder, shots, seeds, traffic, teacher=by_model):
     thresholds = {SURE: "answers", LIKELY: "with no model, goes ahead with a read on"}
     on_topic, answered, right = 0, Counter(), Counter()
     for seed in seeds:
-        router, cases = bot_for(folder, seed, shots, traffic)
+        router, cases = bot_for(folder, seed, shots, traffic, teacher=teacher)
         on_topic += sum(bool(tool) for _, tool in cases)
         for (text, tool), least in itertools.product(cases, thresholds):
             if match := router.route(text, least):
@@ -134,6 +148,7 @@ def main():
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--shots", type=int, default=10, help="examples a tool")
     parser.add_argument("--traffic", type=int, default=0, help="messages to learn from first")
+    parser.add_argument("--taps", action="store_true", help="learn with no model")
     parser.add_argument("--seed", type=int, default=0, help="of the first bot")
     parser.add_argument("--scale", type=float, default=1)
     given = parser.parse_args()
@@ -144,8 +159,9 @@ def main():
             cost(tools, max(20, int(2000 * given.scale)), labels)
     if given.folder:
         bots = max(1, int(BOTS * given.scale))
+        seeds, teacher = range(given.seed, given.seed + bots), by_taps if given.taps else by_model
         with training_here():
-            quality(given.folder, given.shots, range(given.seed, given.seed + bots), given.traffic)
+            quality(given.folder, given.shots, seeds, given.traffic, teacher)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from bot.nlu.router.features import LIGHT, phonetic_tokens
 
 STEM_LETTERS = 5
@@ -33,8 +35,7 @@ class Evidence(NamedTuple):
             (first + share * (learnt - first)) * value
             for (first, learnt), value in zip(WEIGHTS.values(), (*self, 1), strict=True)
         )
-        scarcity = min(max(math.log(MANY_EXAMPLES) - self.examples, 0) / 1.5, 1)
-        return float(fitted - CAUTION * scarcity * (1 - share))
+        return float(fitted - (1 - share) * np.interp(self.examples, EXAMPLES, CAUTION))
 
 
 # Before learning and after it, as `python -m benchmarks.routing_weights` fits them. Once the router
@@ -55,8 +56,10 @@ WEIGHTS = {
     "bias": (2.83, 0.969),
 }
 ENOUGH_COUNTEREXAMPLES = 150
-# Precision varies most between bots with few examples, so theirs is held this far above the fit.
-CAUTION, MANY_EXAMPLES = 0.5, 50
+# Precision varies more between bots that have not learnt, and most if their examples are few, so
+# their certainty is put this far below the fit.
+CAUTION = 0.8, 0.3
+EXAMPLES = math.log(11), math.log(50)  # for which each of those holds
 
 
 def learnt_share(counterexamples: int) -> float:

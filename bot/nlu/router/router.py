@@ -18,7 +18,7 @@ from bot.text.normalize import is_too_long, normalize
 if TYPE_CHECKING:
     from bot.nlu.router.classifier import Classifier, Prediction
 
-SURE, PROBABLE, LIKELY = 2.8, 2.0, 1.2  # certainties
+SURE, PROBABLE, LIKELY = 2.5, 1.7, 0.9  # certainties
 NEAR, CONFUSABLE = 0.22, 0.85  # likenesses
 MAX_CHARACTERS = 500
 MAX_CLAUSES = 6
