@@ -1,6 +1,7 @@
 """The messages that tell a customer how a tool run ended."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -47,13 +48,22 @@ def result_messages(
 
 
 def with_account(
-    texts: Texts, step: ResolvedTool, identity: Identity, bubbles: list[OutboundMessage]
+    texts: Texts,
+    step: ResolvedTool,
+    identity: Identity,
+    bubbles: list[OutboundMessage],
+    typed: Collection[Any] = (),
 ) -> list[OutboundMessage]:
-    """For a customer with several accounts, heads the messages with the one that they are about."""
+    """For a customer with several accounts, heads the messages with the one that they are about.
+
+    A value that they `typed` does not say which it is, though it may have a word of its label.
+    """
     first = bubbles[0]
     for tool, label in identity.account_picks.items() if step.level != "none" else ():
         others = [one for one in identity.accounts.get(tool, []) if one != label]
         said = "\n".join(bubble.text for bubble in bubbles)
+        for value in typed:
+            said = said.replace(value, "") if isinstance(value, str) else said
         if others and not first.template and not is_shown_in(label, others, said):
             first = replace(first, text=f"{texts('heading', label=label)}\n{first.text}".strip())
     return [first, *bubbles[1:]]

@@ -102,6 +102,7 @@ class Request(Struct, omit_defaults=True):
     lists: dict[str, list[str]] = {}  # the labels that each pick was made from
     answered: str = ""  # the parameter or the pick that was given last
     retries: int = 0
+    refused_day: str = ""  # which its question is being asked again for
     shared: list[int] = []  # the messages whose file or place it has taken
     written: list[Run] = []  # finished runs whose writes a later run may stand on
     needs_model: bool = False

@@ -110,7 +110,9 @@ def bubble_of(context: Context, request: Request, preface: str = "") -> Outbound
         asked.kind == "value" and not request.verification.checks and context.writes_unasked(step)
     )
     if asked.kind == "approval" or is_last:
-        (bubble,) = with_account(context.texts, step, context.state.identity, [bubble])
+        (bubble,) = with_account(
+            context.texts, step, context.state.identity, [bubble], run.inputs.values()
+        )
     is_own = asked.parameter in step.parameters
     for option, value in zip(options, asked.values, strict=False):
         if option in bubble.options and asked.kind == "choice":

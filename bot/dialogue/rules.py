@@ -6,12 +6,15 @@ from msgspec.structs import replace
 
 from bot.conversation.state import OFFER_SECONDS, Doubt, Flood, Request, Write
 from bot.dialogue import cards
-from bot.dialogue.acts import Cancel, SwitchAccount
+from bot.dialogue.acts import Act, Cancel, Start, SwitchAccount
 from bot.dialogue.context import Context
 from bot.dialogue.pending import PendingRequest
 from bot.nlu.parse import labels
+from bot.nlu.parse.commands import mentions
 from bot.nlu.parse.slot_values import is_free_text
 from bot.store.messaging.messages import Message
+from bot.text.normalize import normalize
+from bot.text.vocabulary import NEGATIONS
 from bot.tools.outcomes import Failed, NeedsApproval, Outcome, Refused
 from bot.tools.run import Run
 
@@ -67,6 +70,15 @@ def preapproved(context: Context, request: Request, names: list[str], has_more: 
 def needs_card(request: Request, need: NeedsApproval) -> bool:
     """An agent cannot tell what the customer meant, so a doubt is first put to the customer."""
     return need.by == "customer" or bool(request.doubts & AGENT_DOUBTS)
+
+
+def may_replace(context: Context, act: Act, acts: list[Act]) -> bool:
+    """Whether a request's words may have meant to withdraw the last one, which awaits an agent."""
+    last = context.state.last
+    if not isinstance(act, Start) or act is not acts[0] or not last or last.tool == act.run.tool:
+        return False
+    is_negative = not NEGATIONS.isdisjoint(normalize(act.words).split())
+    return is_negative or "guessed" in act.doubts or mentions("talk.sorry", act.words)
 
 
 def to_withdraw(context: Context, act: Cancel) -> list[PendingRequest]:

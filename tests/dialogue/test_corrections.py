@@ -81,8 +81,7 @@ def written(world):
     ("asking", "answer", "is_plain"),
     [
         ("quiero abonar", "500", True),
-        ("quiero abonar", "tengo 2 recibos, cuál pago", False),
-        ("quiero abonar", "lo mismo que el día 15", False),
+        ("quiero abonar", "creo que me alcanza para 200", False),
         ("quiero un paquete", "la segunda", True),
         ("quiero un paquete", "qué trae el mensual", False),
         ("quiero un paquete", "¿mensual?", False),
@@ -113,6 +112,12 @@ def test_and_for_a_figure_that_was_sent_before_its_question(after, world):
     ana = after()
     ana.say("quiero abonar", "4417")
     assert ana.options == CARD and not written(world)
+
+
+@pytest.mark.parametrize("words", ["tengo 2 recibos, cuál pago", "lo mismo que el día 15"])
+def test_another_things_figure_is_no_amount(after, world, words):
+    ana = after("quiero abonar", words)
+    assert ana.heard[-1].startswith(ana.talcual.text("not_readable")) and not written(world)
 
 
 @pytest.mark.parametrize("words", ["¿cuánto tardan?", "ya le explico"])

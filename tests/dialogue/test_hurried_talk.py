@@ -23,6 +23,7 @@ tools:
     reply: "{{customer.name}} debe 10."
     direct: true
   recarga:
+    title: Recargar la cafetería
     examples: [recargar la cafetería, recarga 100, ponle 50 para la cafetería]
     parameters: {monto: &amount {type: number, required: true, description: Monto}}
     request: &write {method: POST, url: "http://WORLD/school/{{customer.id}}/write"}
@@ -91,6 +92,22 @@ def written(world):
 def test_a_write_for_somebody_unknown_does_not_stay_on_the_last_account(after, world, whom):
     parent = after(f"ponle 50 {whom} para la cafetería")
     assert parent.heard[-1].endswith("¿Quién?") and not written(world)
+
+
+@pytest.mark.parametrize("words", ["no sé su apellido", "Milagros Chávez, viene mañana"])
+def test_what_is_no_name_gets_a_card_as_one(deploy, after, world, words):
+    parent = deploy(SCHOOL.replace("¿Qué pasó?", "¿Nombre del maestro?")).customer()
+    for text in ("poner una queja", "Sofía", words):
+        parent.say(text)
+    assert not written(world)
+
+
+def test_a_days_figure_is_no_amount(after):
+    assert "No pude leer" in after("recargar la cafetería", "el 10 de enero").heard[-1]
+
+
+def test_a_corrected_day_stays_in_its_month(after):
+    assert "13 de marzo" in after("avisar una falta", "14 de marzo", "perdón, el 13").heard[-1]
 
 
 def test_two_writes_for_two_children_are_each_asked_about(deploy, after, world):
@@ -168,6 +185,17 @@ def test_the_model_is_given_a_true_way_to_answer_regret(after, world):
     parent = after("recarga 100", model=True)
     world.first("/completions", completion(("cancel_open_request", {})))
     assert "ya no lo puedo detener" in parent.say("uy mi esposo ya le había puesto")[0]
+
+
+def test_a_relative_brings_the_list(after):
+    assert after("y su hermano?").heard[-1].endswith("¿Quién?")
+
+
+def test_a_day_in_a_side_remark_corrects_nothing(after):
+    parent = after("avisar una falta", "mañana")
+    assert (
+        "Corregido" not in parent.say("oiga pero a qué hora cierran hoy las oficinas de pagos?")[0]
+    )
 
 
 def test_a_failed_read_is_tried_again(after, world):

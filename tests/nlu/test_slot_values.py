@@ -139,6 +139,8 @@ def test_any_text_yields_few_values_and_no_error(text, kind, locale):
         ("es_MX", "el 3 del mes que viene", "2027-02-03"),
         ("es_MX", "a fin de mes", "2027-01-31"),
         ("es_MX", "a finales de mes", "2027-01-31"),
+        ("pt_BR", "dps de amanha", "2027-01-07"),
+        ("pt_BR", "dia 10 do mes q vem", "2027-02-10"),
         ("es_MX", "el 20 del presente", "2027-01-20"),
         ("es_MX", "el 20 del mes en curso", "2027-01-20"),
         ("es_MX", "hasta la quincena", "2027-01-15 2027-01-31"),

@@ -30,7 +30,6 @@ from bot.dialogue.acts import (
     Unclear,
 )
 from bot.dialogue.machine.stack import Stack, Withdraw
-from bot.nlu.parse.commands import mentions
 from bot.tools.run import Run
 
 MAX_MISSES = 3  # at one question, or with none open within an hour
@@ -48,10 +47,9 @@ class OnActs(Stack):
                 ]
                 if not act.guesses:
                     continue
-            is_instead = (
-                isinstance(act, Start) and act is acts[0] and mentions("talk.sorry", act.words)
-            )
-            if is_instead and (reminder := prompts.still_awaiting(self.context)):
+            if rules.may_replace(self.context, act, acts) and (
+                reminder := prompts.still_awaiting(self.context)
+            ):
                 self.say([reminder], reminder.text)
             if not isinstance(act, Unclear | Suggest | SmallTalk):
                 self.state.failures = []
@@ -173,7 +171,7 @@ class OnActs(Stack):
     def _answer(self, request: Request, value: Any) -> None:
         question, run = request.question, request.current
         assert question
-        request.question, request.answered = None, question.parameter
+        request.question, request.answered, request.refused_day = None, question.parameter, ""
         match question.kind:
             case "value":
                 run.supply(question.parameter, value, self._vault if question.sensitive else None)

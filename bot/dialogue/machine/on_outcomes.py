@@ -190,6 +190,8 @@ class OnOutcomes(Stack):
             self._end(request, request.runs.pop(0))
             self._tell(step, "\n".join(lines), lines[0])
         elif cause := rules.cause_of(context, request, outcome):
+            is_day = cause in step.parameters and step.parameters[cause].type == "date"
+            request.refused_day = run.inputs[cause] if is_day else ""
             request.runs[0], request.hint = run.afresh(without=cause), ""
             request.retries, self._preface = request.retries + 1, text + "\n"
             request.written = [one for one in request.written if one is not run]

@@ -1,7 +1,6 @@
 """Reads words against a request: as the answer to its question, or as a correction."""
 
 import re
-from datetime import date
 from typing import Any
 
 from bot.conversation.state import FRESH_SECONDS, Doubt, Question, Request
@@ -9,17 +8,17 @@ from bot.definition.models.tools import Parameter
 from bot.dialogue.acts import Act, Answer, Cancel, Correct, Repeat, Start, SwitchAccount
 from bot.dialogue.context import Context
 from bot.dialogue.prompts import PAGE
-from bot.dialogue.understanding import intents
-from bot.nlu.parse import asides, labels
+from bot.dialogue.understanding import free_text, intents
+from bot.nlu.parse import labels
 from bot.nlu.parse.commands import (
     LONGEST,
     mentions,
     says,
     split_lead,
-    takes_back,
     without_then,
 )
-from bot.nlu.parse.dates import dates_from, dates_in
+from bot.nlu.parse.dates import dates_in, days_around, read_dates
+from bot.nlu.parse.options import substance
 from bot.nlu.parse.slot_values import (
     extract_from_request,
     is_free_text,
@@ -27,7 +26,6 @@ from bot.nlu.parse.slot_values import (
     only_value,
     parse_answer,
 )
-from bot.nlu.router.router import LIKELY
 from bot.text import vocabulary
 from bot.text.normalize import fold, normalize
 from bot.tools.identity.otp import codes_in
@@ -55,6 +53,17 @@ def answer(context: Context, request: Request, text: str) -> Answer | Repeat | N
     if not 0 < len(values) <= most:
         return None
     step = context.steps(request)[request.current.tool]
+    is_figure = parameter and parameter.type in intents.FIGURES and not question.labels
+    is_stray = (
+        parameter
+        and is_figure
+        and not (
+            is_plain(context, request, text)
+            or extract_from_request(question.parameter, parameter, text, context.region)
+        )
+    )
+    if is_stray:  # the figure is a day's, or something else's
+        return None
     if parameter and intents.is_foreign(context, step, question.parameter, text):
         return Repeat(request, "other_currency")
     doubts: set[Doubt] = set()
@@ -74,7 +83,7 @@ def readings(context: Context, request: Request, text: str) -> list[Any]:
         return codes_in(text)
     if parameter and (values := parse_answer(question.parameter, parameter, text, context.region)):
         return (
-            _after_earlier_day(context, request, text, values)
+            _near_earlier_day(context, request, text, values)
             if parameter.type == "date"
             else values
         )
@@ -84,24 +93,25 @@ def readings(context: Context, request: Request, text: str) -> list[Any]:
     clauses = [one for one in re.split("[,;]", text) if one.strip()]
     wanted = [one for one in clauses if vocabulary.NEGATIONS.isdisjoint(normalize(one).split())]
     if not found and len(wanted) == 1 < len(clauses):  # "super no, premium"
-        found = _picked(context, question, wanted[0])
+        return readings(context, request, wanted[0])
     if not found and question.kind == "choice":
         named = labels.named_in(question.labels, text, context.known_words, context.region)
         found = [named[0]] if named else []
     return [question.values[index] for index in found]
 
 
-def _after_earlier_day(context: Context, request: Request, text: str, days: list[str]) -> list[str]:
-    """After an arrival on 1 February, "el 15" may well be February's."""
+def _near_earlier_day(context: Context, request: Request, text: str, days: list[str]) -> list[str]:
+    """After an arrival on 1 February, or that day's refusal, "el 15" may well be February's."""
     run = request.current
     parameters = context.steps(request)[run.tool].parameters
     given = [
         run.inputs[n] for n, one in parameters.items() if one.type == "date" and n in run.inputs
     ]
-    if not given or max(days) >= given[-1]:
+    if not (earlier := request.refused_day or next(reversed(given), "")) or max(days) >= earlier:
         return days
-    later = dates_from(date.fromisoformat(given[-1]), text, context.region)
-    return [*map(str, later), days[-1]]
+    near = days_around(earlier, text, context.region)
+    near = near if request.refused_day else [one for one in near if one > earlier]
+    return list(dict.fromkeys([*near[:1], days[-1]]))
 
 
 def is_plain(context: Context, request: Request, text: str) -> bool:
@@ -119,10 +129,7 @@ def is_plain(context: Context, request: Request, text: str) -> bool:
     if parameter.type in intents.FIGURES and mentions("talk.clock", text):
         return False
     if is_free_text(parameter):
-        is_aside = aside_score(context, request, text) > asides.POSSIBLE
-        matches = (context.router.route(one, LIKELY) for one in text[:LONGEST].split(",")[:4])
-        asks_more = any(one and one.tool != request.runs[0].tool for one in matches)
-        return not (is_aside or asks_more or takes_back(text) or question.labels)
+        return free_text.is_plain(context, request, text)
     if parameter.type == "boolean" and says("talk.okay", text):  # which may only mean "I see"
         return says("answer.yes", text)
     if parameter.type == "date":  # a day that has passed is seldom the one that was meant
@@ -132,27 +139,6 @@ def is_plain(context: Context, request: Request, text: str) -> bool:
     if parameter.type == "time" and dates_in(text, context.region):
         return False
     return only_value(question.parameter, parameter, text, context.region)
-
-
-def aside_score(context: Context, request: Request, text: str) -> float:
-    """How much words that were given as free text look like something other than an answer."""
-    tool = context.steps(request)[request.runs[0].tool].tool
-    return asides.aside_score(text, " ".join([tool.title, *tool.examples]))
-
-
-def after_an_aside(context: Context, request: Request, text: str) -> Correct | None:
-    """The answer at last, at a card that shows an aside as its free text."""
-    run, name = request.runs[0], request.answered
-    parameter = context.steps(request)[run.tool].parameters.get(name)
-    is_card = request.question and request.question.kind == "approval" and not run.keys
-    if not (is_card and parameter and is_free_text(parameter) and name in run.inputs):
-        return None
-    before, now = (aside_score(context, request, one) for one in (str(run.inputs[name]), text))
-    match = context.router.route(text, LIKELY)
-    is_other = "?" in text or (match and match.tool != run.tool) or split_lead(text)[0]
-    is_answer = before > asides.POSSIBLE > now and not is_other
-    values = parse_answer(name, parameter, text, context.region) if is_answer else []
-    return Correct(request, {name: values[0]}) if values else None
 
 
 def day_and_hour(context: Context, request: Request, text: str) -> Correct | None:
@@ -191,6 +177,9 @@ def correction(context: Context, request: Request, text: str) -> Act | None:
     answers_too = not is_open_ended and bool(readings(context, request, own_words))
     if question.sensitive and (answers_too or is_open_ended):
         return None
+    is_number = is_open_ended and re.search(r"\d{3}", text)  # "es para la 4486"
+    if is_number and (picks := _new_picks(context, request, rest)).items() - run.picks.items():
+        return Correct(request, picks={**picks})
     # With no word of regret, only what cannot answer the question is a correction.
     if not is_sorry and (answers_too or is_open_ended or len(text.strip()) < 2):
         return None
@@ -278,6 +267,7 @@ def follow_up(context: Context, text: str) -> list[Act]:
             is_meant = _is_sorry(text) or not (is_done or text.strip().isdecimal())
             if parameter.type == "string" and not parameter.enum:  # any word may fit its pattern
                 is_meant = is_meant and bool(re.search(r"\d", text))
+            is_meant = is_meant and not (step.may_write and mentions("talk.refusal", text))
             if value is not None and is_meant and not intents.is_foreign(context, step, name, text):
                 start = Start(last.afresh({name: value}), text, {"value"})
                 if last.tool in context.awaiting():
@@ -346,17 +336,23 @@ def _new_value(context: Context, name: str, parameter: Parameter, text: str, old
         and _is_sorry(text)
     ):
         opening = fold(text).find(rest.split()[0]) if len(fold(text)) == len(text) else -1
-        values = parse_answer(name, parameter, text[opening:], region) if opening >= 0 else []
+        # "Es apto 21" replaces only the end of "Av. Paulista 1500 apto 12".
+        start = fold(str(old)).find(f" {rest.split()[0]} ") + 1 if isinstance(old, str) else 0
+        whole = f"{str(old)[:start]}{text[opening:]}"
+        values = parse_answer(name, parameter, whole, region) if opening >= 0 else []
         return values[0] if values else None
     values = [] if parameter.type == "location" else parse_answer(name, parameter, rest, region)
     if is_free_text(parameter):  # an identifier can be put right, but 12 is no whole address
         is_whole = len(values) == 1 and " " not in f"{old}{values[0]}" and not rest.isalpha()
     elif parameter.type == "date":  # an hour may come with it
-        if len(values) == 2 and old and len(rest.split()) <= 2:  # which "el jueves": the nearer
-            values = [
-                min(values, key=lambda one: abs(date.fromisoformat(one) - date.fromisoformat(old)))
-            ]
-        is_whole = len(values) == 1 and len(rest.split()) <= 8
+        # Which "el 13" or "el jueves": the one nearest to the day that it replaces.
+        near = days_around(old, rest, region) if old and values else []
+        today = str(region.now().date())
+        values = [one for one in near if one >= min(today, *values)][:1] or values
+        more = substance(read_dates(rest, region)[1], region.locale.language)
+        is_whole = len(values) == 1 and len(more) <= (
+            3 if _is_sorry(text) and "?" not in text else 1
+        )
     else:
         is_whole = only_value(name, parameter, rest, region)
     if not is_whole or not values:

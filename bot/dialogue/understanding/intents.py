@@ -31,7 +31,11 @@ _THE_OTHER = re.compile(
     )
 )
 _TURN = re.compile(vocabulary.expand(r"(?i)[,.;]|\b<talk.then>\b"))
-_FOR_WHOM = re.compile(vocabulary.expand(r"\b<talk.for> (<talk.the> )?+(?P<name>[a-z]{3,})"))
+_FOR_WHOM = re.compile(
+    vocabulary.expand(
+        r"\b((<talk.for>|<talk.the>) ){1,2}+(?!<talk.any_accounts>\b)(?P<name>[a-z]{3,})"
+    )
+)
 _LIGHT = vocabulary.words("router.light")
 _BEFORE_VALUE = vocabulary.words("talk.before_value")
 
@@ -120,7 +124,7 @@ def start(
         # An account within a value may be a transfer's destination, or part of a story.
         is_value = any(named & set(normalize(str(value)).split()) for value in inputs.values())
         unsure = dict.fromkeys(other_accounts_in(context, text), ASK)
-        if step.may_write and _is_for_someone(context, text, inputs):
+        if step.may_write and _is_for_something(context, step, text, inputs):
             unsure = dict.fromkeys(context.state.identity.accounts, ASK)
         act.run.picks = picks if picks and not is_value else unsure
         act.account = None if picks or unsure else typed_account(context, step, text)
@@ -142,15 +146,17 @@ def start(
     return act
 
 
-def _is_for_someone(context: Context, text: str, inputs: dict[str, Any]) -> bool:
-    """Whether the words may name an account as no label does: "pal negocio", "a mi hija"."""
-    if not context.state.identity.accounts or context.router.exact(text):
+def _is_for_something(
+    context: Context, step: ResolvedTool, text: str, inputs: dict[str, Any]
+) -> bool:
+    """Whether the words may name an account as no label does: "pal negocio", "la cochera"."""
+    if not context.state.identity.accounts:
         return False
-    listed = " ".join(one for some in context.state.identity.accounts.values() for one in some)
-    explained = context.known_words - set(normalize(listed).split())
-    explained |= set(normalize(" ".join(map(str, inputs.values()))).split()) | _LIGHT
+    own = [step.name, step.title, step.tool.description, *map(str, inputs.values())]
+    own += [f"{name} {one.description} {one.enum}" for name, one in step.parameters.items()]
+    stems = {word[:5] for word in (*normalize(" ".join(own)).split(), *_LIGHT)}
     named = (one["name"] for one in _FOR_WHOM.finditer(normalize(text[:LONGEST])))
-    return any(one not in explained and not dates_in(one, context.region) for one in named)
+    return any(one[:5] not in stems and not dates_in(one, context.region) for one in named)
 
 
 def is_foreign(context: Context, step: ResolvedTool, name: str, text: str) -> bool:
@@ -183,7 +189,10 @@ def other_accounts_in(context: Context, text: str) -> dict[str, list[str]]:
     for tool, accounts in identity.accounts.items():
         touched = [accounts[n] for n in labels.touched_by(accounts, text, context.known_words)]
         is_present = touched == [identity.choices.get(tool)] and own_account(context, text)[0]
-        if (touched and not is_present) or mentions("talk.the_other", text):
+        is_another = mentions("talk.the_other", text) or (
+            mentions("talk.relative", text) and not is_present
+        )
+        if (touched and not is_present) or is_another:
             found[tool] = touched
     return found
 

@@ -31,7 +31,7 @@ from bot.nlu.parse.commands import (
     says,
     split_lead,
 )
-from bot.nlu.parse.slot_values import is_bare_value, is_free_text, parse_answer
+from bot.nlu.parse.slot_values import is_bare_value, is_free_text, only_value, parse_answer
 from bot.nlu.router.router import LIKELY, SURE
 from bot.store.messaging.messages import Message
 from bot.text.normalize import normalize
@@ -192,8 +192,10 @@ def _is_value_for(context: Context, run: Run, line: str, loosely: bool = False) 
     for name, one in (pair for step in tools for pair in step.parameters.items()):
         if one.required and name not in given:
             is_read = parse_answer(name, one, line, region) or labels.picked(one.enum, line, region)
-            if is_bare_value(name, one, line, region) or (
-                loosely and is_read and not is_free_text(one)
+            if (
+                is_bare_value(name, one, line, region)
+                or only_value(name, one, line, region)
+                or (loosely and is_read and not is_free_text(one))
             ):
                 return True
     return loosely and any(step.tool.choose for step in tools[0].chain)
@@ -239,6 +241,9 @@ def _withdrawal(context: Context, text: str) -> Cancel | None:
 def _account(context: Context, text: str) -> SwitchAccount | None:
     """Words that name one of the customer's accounts, and nothing else."""
     picks, rest = intents.own_account(context, split_lead(text)[1])
+    goes_on = context.state.identity.accounts and context.state.last and rest != text
+    if not picks and goes_on and len(rest.split()) <= 4 and mentions("talk.relative", rest):
+        return SwitchAccount()  # "¿y su hermano?"
     is_all = labels.FILLERS.issuperset(normalize(rest).split()) or command_in(rest) in COURTESIES
     return SwitchAccount(picks) if picks and is_all else None
 

@@ -18,7 +18,7 @@ from bot.dialogue.acts import (
 )
 from bot.dialogue.context import Context
 from bot.dialogue.prompts import PAGE
-from bot.dialogue.understanding import answers, buttons, intents
+from bot.dialogue.understanding import answers, buttons, free_text, intents
 from bot.nlu.parse import asides, labels
 from bot.nlu.parse.commands import (
     Command,
@@ -85,12 +85,14 @@ def _as_answer(
     is_typed = not any(line.content.transcript for line in lines)
     if is_typed and (act := answers.correction(context, request, text)):
         return [act]
-    if is_typed and (act := answers.after_an_aside(context, request, text)):
+    if is_typed and (act := free_text.after_an_aside(context, request, text)):
         return [act]
     is_about_it = question.labels and _ABOUT_IT.match(normalize(text))
     if is_open_ended or not (is_about_it or answers.is_plain(context, request, text)):
         may_be_it = is_open_ended or re.search(r"\d", text)
-        least = SURE if question.sensitive and may_be_it else PROBABLE
+        is_brief = not is_open_ended and len(text.split()) <= 5 and "?" not in text
+        is_answer = is_brief and answers.readings(context, request, text)
+        least = SURE if is_answer or (question.sensitive and may_be_it) else PROBABLE
         acts = intents.new_request(context, text, least)
         tools = [act.run.tool for act in acts if isinstance(act, Start)]
         # "No tengo internet" asks for a ticket, and also answers the ticket's question.
@@ -116,7 +118,7 @@ def _as_answer(
     if is_open_ended and not question.sensitive and says("talk.staff", text):
         return [Answer(request, [text.strip(), AskForPerson()])]
     if is_open_ended and not question.sensitive:
-        is_aside = answers.aside_score(context, request, text) > asides.CERTAIN
+        is_aside = free_text.aside_score(context, request, text) > asides.CERTAIN
         if context.has_model and (is_aside or context.is_stale(request)):
             return []
         if is_aside and not question.misses and not takes_back(text):

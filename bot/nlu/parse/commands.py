@@ -26,7 +26,7 @@ _WHOLE: dict[Command, str] = {
     "thanks": f"(<talk.okay> ){{0,4}}<talk.thanks>( <talk.thanks>){{0,4}}{_SIR}",
     "menu": "<talk.menu>",
     "cancel": "((<talk.no>|<talk.sorry>|<talk.wait>|<talk.okay>) ){0,4}<talk.cancel>"
-    "( (<talk.cancel>|<talk.please>)){0,4}",
+    "( (<talk.cancel>|<talk.please>|<talk.no>)){0,4}",
     "yes": f"{_AGREES}{_SIR}( ({_AGREES}|<talk.thank_you>)){{0,6}}",
     "no": f"<talk.no>( <talk.no>){{0,4}}{_SIR}( (<talk.thank_you>|<talk.no_tail>))?",
     "wait": "(<talk.no> )?<talk.wait>",

@@ -17,7 +17,7 @@ from bot.nlu.parse.numbers import CURRENCY
 from bot.nlu.parse.plain import casts_doubt, plain_words
 from bot.nlu.parse.spelled import in_digits
 from bot.nlu.parse.times import without_times
-from bot.text.normalize import is_too_long, normalize
+from bot.text.normalize import fold, is_too_long, normalize
 from bot.text.vocabulary import expand, keys, pattern, words
 
 Match = re.Match[str]
@@ -52,11 +52,13 @@ def read_dates(text: str, region: Region, looks_back: bool = False) -> tuple[lis
     return _Reader(region, looks_back or bool(_PAST_TENSE.search(text.casefold()))).read(text)
 
 
-def dates_from(start: date, text: str, region: Region) -> list[date]:
-    """Returns the later days that the text may mean if it counts from `start`, not from today."""
-    reader = _Reader(region, looks_back=False)
-    reader.today = start
-    return [day for day in reader.read(text)[0] if day > start][:1]
+def days_around(day: str, text: str, region: Region) -> list[str]:
+    """Returns the days near `day` that a mere "el 15" or "el lunes" may mean, nearest first."""
+    reader = _Reader(region, looks_back=True)
+    reader.today = centre = date.fromisoformat(day)
+    found = reader.read(text)[0]
+    is_floating = reader.rules_used in ({"day"}, {"weekday"}) and not _SHIFTED.search(fold(text))
+    return [*map(str, sorted(found, key=lambda one: abs(one - centre)))] if is_floating else []
 
 
 def month_names(region: Region) -> str:
@@ -116,6 +118,7 @@ class _Grammar:
 
 
 _grammar = cache(_Grammar)
+_SHIFTED = re.compile(expand(rf"\b(?:{_SHIFT})\b"))
 _PAST_TENSE = re.compile(expand(r"\b<date.past_tense>\b"))
 _NO_DAY = re.compile(expand(r"\b<date.no_day>\b"))
 
@@ -127,6 +130,7 @@ class _Reader:
         self.region, self.today, self.looks_back = region, region.now().date(), looks_back
         self.grammar = _grammar(region.locale)
         self.named_weekdays: set[int] = set()
+        self.rules_used: set[str] = set()
 
     def read(self, text: str) -> tuple[list[date], str]:
         # "10 dez" is in December, although "dez" is a number too.
@@ -145,6 +149,7 @@ class _Reader:
             said = "".join(pieces) + said[done:]
         if self.grammar.unread.search(said) or casts_doubt(said, self.region.locale.language):
             return [], text
+        self.rules_used = set(found)
         return self._agreed(found), said
 
     def _agreed(self, found: dict[str, list[list[date]]]) -> list[date]:

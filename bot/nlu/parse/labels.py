@@ -9,7 +9,7 @@ from bot.definition.templating.formats import Region
 from bot.nlu.parse.commands import LONGEST, mentions, without_courtesies
 from bot.nlu.parse.dates import dates_in
 from bot.nlu.parse.numbers import numbers_in
-from bot.nlu.parse.plain import plain_words
+from bot.nlu.parse.plain import excludes, plain_words
 from bot.nlu.parse.times import times_in
 from bot.nlu.router.features import phonetic_tokens
 from bot.text import vocabulary
@@ -46,12 +46,15 @@ def picked(labels: list[str], text: str, region: Region, first: int | None = 0) 
     if whole := [n for n, label in enumerate(labels) if normalize(label) == plain]:
         return whole
     said = without_courtesies(plain).split()
-    if _negations(region).intersection(said):
+    if excludes(" ".join(said), region.locale.language):
         return []
     words = [word for word in said if word not in FILLERS] or said[-1:]
     found = _by_moment(labels, text, region)
     if found is None:
         found = {n for n, label in enumerate(labels) if words and _has_all(label, words)}
+    if not found and len(words) == 1:  # "1g" for "1 g"
+        parts = re.findall(r"\d+|\D+", words[0])
+        found = {n for n, label in enumerate(labels) if parts[1:] and _has_all(label, parts)}
     if not found and len(words) == 1:
         found = {n for n, label in enumerate(labels) if _is_short_for(_keys(label), words[0])}
     if len(words) == 1 and words[0] in _POSITIONS:  # "la de segundo", among "2° Primaria"
@@ -85,7 +88,7 @@ def named_in(
     if _CLOCK.search(text) or mentions("talk.clock", text):
         found = _by_moment(labels, text, region, any_day=True)
         if found is not None:
-            is_plain = len(found) == 1 and _negations(region).isdisjoint(normalize(text).split())
+            is_plain = len(found) == 1 and not excludes(normalize(text), region.locale.language)
             return (found.pop(), text) if is_plain else None
     spans = [one for one in _WORD.finditer(text) if normalize(one[0]) not in FILLERS]
     words = [normalize(span[0]) for span in spans]
@@ -110,7 +113,7 @@ def named_in(
         between = text[spans[min(place, inner)].end() : spans[max(place, inner)].start()]
         is_part = not between.strip(" .") and not is_figure and word not in _SHORT_FORMS
         is_foreign = is_part and not (word in known or _has(own, word) or dates_in(word, region))
-        if is_foreign or word in _negations(region):
+        if is_foreign or excludes(word, region.locale.language):
             return None
     name = sorted(best | {n for n in beside if words[n] not in known and _has(own, words[n])})
     before = [*_WORD.finditer(text[: spans[name[0]].start()])]
@@ -145,11 +148,6 @@ def is_shown_in(label: str, others: list[str], text: str) -> bool:
     return label in text or not own.isdisjoint(normalize(text).split())
 
 
-def _negations(region: Region) -> frozenset[str]:
-    """In Portuguese "no" is "on the"."""
-    return EXCLUSIONS - {"no"} if region.locale.language == "pt" else EXCLUSIONS
-
-
 def _by_moment(
     labels: list[str], text: str, region: Region, any_day: bool = False
 ) -> set[int] | None:
@@ -172,6 +170,17 @@ def _by_moment(
         for n in range(len(labels))
         if (not wanted_hours or hours[n] & wanted_hours) and (not days or days[n] & wanted_days)
     }
+    if not found and not days:  # "a las 2" for "13:00 a 15:00"
+        said = times_in(text, region)
+        spans = [
+            [min(_hour_of(one, region), default=time.min) for one in _CLOCK.findall(label)]
+            for label in labels
+        ]
+        found = {
+            n
+            for n, span in enumerate(spans)
+            if span[1:] and any(span[0] < one < span[1] for one in said)
+        }
     # Two doctors may both be free at that hour.
     words = [word for word in normalize(text).split() if word.isalpha() and _is_telling(word)]
     for word in words:

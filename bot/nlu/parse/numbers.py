@@ -40,7 +40,7 @@ _MINUS = re.compile(r"(?<![\w.,])[-−–](?:r?\$ ?)?(?=\d)")
 # What is left once each number stands as "§" may show that they are parts of another.
 _UNREAD = re.compile(
     expand(
-        rf"\b<number.unread>\b|¢|^[-−–] §|§ ?{IDIOM_OF_A_NUMBER}|§ ?[/^*×][ +-]*§|"
+        rf"\b<number.unread>\b|¢|§:§|^[-−–] §|§ ?{IDIOM_OF_A_NUMBER}|§ ?[/^*×][ +-]*§|"
         r"(?:§|\b<number.one>) <number.over> §|§ <grammar.of> §|"
         r"§ <number.with_cents> (?:§|<number.one>\b)|"
         r"§ (?:<grammar.and> )?(?:<number.one> )?<number.parts>\b|"
@@ -186,6 +186,8 @@ def _is_half(parts: list[str]) -> bool:
 def _amounts(numeral: str, region: Region) -> list[Decimal]:
     if len(numeral) > MAX_DIGITS:
         return []
+    if region.locale.territory == "ES":
+        numeral = re.sub(r"'(?=\d\d$)", ",", numeral)  # 86'50
     # A space or an apostrophe groups digits as either mark would: 1'250.000 is over a million.
     found = {
         mark: value

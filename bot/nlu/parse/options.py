@@ -3,10 +3,10 @@
 import re
 
 from bot.nlu.parse.commands import without_courtesies
-from bot.nlu.parse.plain import without_correction
+from bot.nlu.parse.plain import excludes, without_correction
 from bot.nlu.parse.spelled import SCALES, in_digits
 from bot.text.normalize import fold, normalize
-from bot.text.vocabulary import EXCLUSIONS, expand, words
+from bot.text.vocabulary import expand, words
 
 _INSIDE_A_FIGURE = re.compile(rf"(?<=\d)(?:[.,'](?=\d)| (?=(?:k|{'|'.join(SCALES)})\b))")
 _POINTED_FIGURE = re.compile(expand(r"\b(?:<answer.the_one_of>|<grammar.of>) (?P<figure>\d\w*)"))
@@ -20,7 +20,7 @@ def options_in(options: list[str], text: str, language: str) -> list[str]:
     if whole := [option for option in names if names[option] == _plain(text, language)]:
         return whole
     said = _said(text, language)
-    if EXCLUSIONS.intersection(said.split()):
+    if excludes(said, language):
         return []
     found = [
         option

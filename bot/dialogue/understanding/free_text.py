@@ -1,0 +1,63 @@
+"""Whether words that were typed at a question for free text are its answer."""
+
+import re
+
+from bot.conversation.state import Request
+from bot.dialogue.acts import Correct
+from bot.dialogue.context import Context
+from bot.nlu.parse import asides, labels
+from bot.nlu.parse.commands import LONGEST, mentions, split_lead, takes_back
+from bot.nlu.parse.slot_values import is_free_text, parse_answer
+from bot.nlu.router.router import LIKELY
+from bot.text.normalize import normalize
+from bot.text.vocabulary import NEGATIONS, words
+
+MAX_NAME_WORDS = 6
+_IN_NO_NAME = (words("router.light") | NEGATIONS) - words("answer.within_a_name")
+
+
+def is_plain(context: Context, request: Request, text: str) -> bool:
+    """Whether they can be written with no card."""
+    question, run = request.question, request.runs[0]
+    assert question
+    matches = (context.router.route(one, LIKELY) for one in text[:LONGEST].split(",")[:4])
+    picks = [
+        listed[place] != run.picks.get(tool)
+        for tool, listed in request.lists.items()
+        for place in labels.touched_by(listed, text, context.known_words)
+    ]
+    return (
+        _has_its_shape(f"{question.parameter} {question.text}", text)
+        and aside_score(context, request, text) <= asides.POSSIBLE
+        and not (takes_back(text) or question.labels or any(picks))
+        and all(not one or one.tool == run.tool for one in matches)
+    )
+
+
+def _has_its_shape(asked: str, text: str) -> bool:
+    """An address has a number, and a name is a few words with no grammar in them."""
+    if mentions("answer.address", asked):
+        return bool(re.search(r"\d", text))
+    said = normalize(text).split()
+    is_name = len(said) <= MAX_NAME_WORDS and _IN_NO_NAME.isdisjoint(said)
+    return (is_name and not re.search("[,\n]", text)) or not mentions("answer.name", asked)
+
+
+def aside_score(context: Context, request: Request, text: str) -> float:
+    tool = context.steps(request)[request.runs[0].tool].tool
+    return asides.aside_score(text, " ".join([tool.title, *tool.examples]))
+
+
+def after_an_aside(context: Context, request: Request, text: str) -> Correct | None:
+    """The answer at last, at a card that shows an aside as its free text."""
+    run, name = request.runs[0], request.answered
+    parameter = context.steps(request)[run.tool].parameters.get(name)
+    is_card = request.question and request.question.kind == "approval" and not run.keys
+    if not (is_card and parameter and is_free_text(parameter) and name in run.inputs):
+        return None
+    before, now = (aside_score(context, request, one) for one in (str(run.inputs[name]), text))
+    match = context.router.route(text, LIKELY)
+    is_other = "?" in text or (match and match.tool != run.tool) or split_lead(text)[0]
+    is_answer = before > asides.POSSIBLE > now and not is_other
+    values = parse_answer(name, parameter, text, context.region) if is_answer else []
+    return Correct(request, {name: values[0]}) if values else None
