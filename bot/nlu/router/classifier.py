@@ -56,7 +56,7 @@ class Classifier:
             min(float(scores[best]), 0.5),
             float(max(scores[group] for group in (*ranking[1:2], -1))),
             float(odds[best]),
-            float(np.delete(odds, best).max()),
+            max(odds[:best].tolist() + odds[best + 1 :].tolist()),
             _mean(own[:NEIGHBOURS]),
             _mean(own),
             _mean(others),
@@ -91,11 +91,15 @@ class Classifier:
         sizes = self._starts[columns[is_known] + 1] - starts
         cells = np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
         size = 2 * len(self._intercepts) + 1 + len(self._labels)
-        return np.bincount(self._rows[cells], self._values[cells] * weights.repeat(sizes), size)
+        return np.bincount(
+            self._rows.take(cells), self._values.take(cells) * weights.repeat(sizes), size
+        )
 
 
 def _highest(likeness: np.ndarray) -> list[float]:
-    return list(np.sort(likeness)[: -NEIGHBOURHOOD - 1 : -1].tolist())
+    if len(likeness) > NEIGHBOURHOOD:
+        likeness = np.partition(likeness, -NEIGHBOURHOOD)[-NEIGHBOURHOOD:]
+    return sorted(likeness.tolist(), reverse=True)
 
 
 def _mean(numbers: list[float]) -> float:
