@@ -53,7 +53,12 @@ def answer(context: Context, request: Request, text: str) -> Answer | Repeat | N
     if not 0 < len(values) <= most:
         return None
     step = context.steps(request)[request.current.tool]
-    is_figure = parameter and parameter.type in intents.FIGURES and not question.labels
+    is_figure = (
+        parameter
+        and parameter.type in intents.FIGURES
+        and re.search(r"\d", text)
+        and not question.labels
+    )
     is_stray = (
         parameter
         and is_figure

@@ -57,7 +57,7 @@ def after_an_aside(context: Context, request: Request, text: str) -> Correct | N
         return None
     before, now = (aside_score(context, request, one) for one in (str(run.inputs[name]), text))
     match = context.router.route(text, LIKELY)
-    is_other = "?" in text or (match and match.tool != run.tool) or split_lead(text)[0]
+    is_other = "?" in text or (match and match.tool != run.tool) or split_lead(text)[1] != text
     is_answer = before > asides.POSSIBLE > now and not is_other
     values = parse_answer(name, parameter, text, context.region) if is_answer else []
     return Correct(request, {name: values[0]}) if values else None

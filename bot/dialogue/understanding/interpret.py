@@ -229,7 +229,9 @@ def _read(context: Context, lines: list[Message]) -> tuple[list[Act], str]:
 def _withdrawal(context: Context, text: str) -> Cancel | None:
     """Words such as "ya no quiero el reembolso", while that very request is pending."""
     picks, rest = intents.own_account(context, text)
-    is_plain = split_lead(text)[0] == "cancel" or "cancel" in commands_within(rest)
+    is_plain = split_lead(text)[0] == "cancel" or (
+        "cancel" in commands_within(rest) and not context.router.route(rest, LIKELY)
+    )
     if not is_plain and not mentions("talk.refusal", text):
         return None
     pending = [request.runs[0].tool for request in context.state.requests] + context.awaiting()
@@ -242,7 +244,7 @@ def _account(context: Context, text: str) -> SwitchAccount | None:
     """Words that name one of the customer's accounts, and nothing else."""
     picks, rest = intents.own_account(context, split_lead(text)[1])
     goes_on = context.state.identity.accounts and context.state.last and rest != text
-    if not picks and goes_on and len(rest.split()) <= 4 and mentions("talk.relative", rest):
+    if not picks and goes_on and says("talk.of_a_relative", rest):
         return SwitchAccount()  # "¿y su hermano?"
     is_all = labels.FILLERS.issuperset(normalize(rest).split()) or command_in(rest) in COURTESIES
     return SwitchAccount(picks) if picks and is_all else None

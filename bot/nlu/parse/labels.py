@@ -29,6 +29,9 @@ _ENDS = {"time.earliest": min, "time.latest": max}
 _BOUND = re.compile(vocabulary.expand(r"\b(?:(?P<after><time.after>)|<time.before>) (?P<hour>.+)"))
 _SPAN = re.compile(vocabulary.expand(r"\b(?P<start>\d\d?(:\d\d)?) <date.until> \d\d?(:\d\d)?$"))
 _ENDING = re.compile(vocabulary.expand(r"\b<talk.the> (?P<digits>\d{3})\b"))  # "la 562"
+_POINTED = re.compile(
+    vocabulary.expand(r"\b(<talk.the>|<answer.the_one_of>) (?P<digits>\d{2,3})\b")
+)
 _PLURAL = vocabulary.words("picks.plural")
 _CLOCK = re.compile(r"(?i)(?<![\d:])\d\d?(?:[:h]\d\d(?: ?[ap]\.?\s?m\b)?| ?[ap]\.?\s?m\b|h\b)")
 _WORD = re.compile(r"[^\W_]+")
@@ -126,6 +129,7 @@ def touched_by(labels: list[str], text: str, known: Collection[str]) -> list[int
     """The labels that have a word of their own in the text, however it is meant."""
     said = normalize(text[:MAX_INTERPRETED_CHARACTERS]).split()
     words = {word for word in said if _is_telling(word) and word not in known}
+    words |= {one["digits"] for one in _POINTED.finditer(" ".join(said))}
     keys = list(map(_keys, labels))
     having = [
         [n for n, own in enumerate(keys) if _has(own, word) or _is_short_for(own, word)]
