@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from bot.store.messaging import messages
 from tests.support.running.deployment import until
-from tests.support.running.server import TALCUAL, Program, Server
+from tests.support.running.server import Program, Server
 from tests.support.stand_ins.fake_services import Answer
 from tests.support.users.console import log_in
 from tests.support.users.site_chat import SECRET, site, token
@@ -43,7 +43,7 @@ class Shop:
 def empty(world, tmp_path):
     with contextlib.closing(Server(world, tmp_path, None)) as server:
         (tmp_path / "bot.yaml").unlink()
-        argv = [TALCUAL, "serve", "--port", str(server.port)]
+        argv = [*server.command, "serve", "--port", str(server.port)]
         server.program = Program(argv, tmp_path, server.environment)
         server.program.wait_until_ready(server.url)
         yield server
