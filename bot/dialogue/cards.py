@@ -157,5 +157,6 @@ def _is_internal(run: Run, url: str, name: str, text: str) -> bool:
         or any(text == shown(run.inputs.get(one)) for one in run.bound)
         or bool(fields and f"/{name}/{{" in url)
         or text == run.phone
+        or any(isinstance(one, dict) and one.get("address") == text for one in run.inputs.values())
         or bool(fields and (is_identifier(name) or all(is_identifier(key) for _, key in fields)))
     )

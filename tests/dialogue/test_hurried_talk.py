@@ -102,6 +102,15 @@ def test_what_is_no_name_gets_a_card_as_one(deploy, after, world, words):
     assert not written(world)
 
 
+def test_none_is_a_count(after):
+    assert after("pedir agua", "20 litros", "ninguno").heard[-1].endswith("¿Tienes vacíos?")
+
+
+def test_an_account_within_an_answer_is_taken_with_it(after, world):
+    after("recargar la cafetería", "mejor a santiago, 800 nomás", "sí")
+    assert written(world) == [("santiago", {"monto": 800})]
+
+
 def test_a_days_figure_is_no_amount(after):
     assert "No pude leer" in after("recargar la cafetería", "el 10 de enero").heard[-1]
 

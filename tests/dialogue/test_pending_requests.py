@@ -52,6 +52,14 @@ def test_a_request_that_awaits_an_agent_is_not_made_again(after, world):
     assert marta.say("quiero un reembolso")[0] == reply and statuses(marta) == ["finished"]
 
 
+@pytest.mark.parametrize(
+    ("words", "count"), [("sí, ya no la necesito", 1), ("ya no", 0), ("ah ya", 0)]
+)
+def test_not_wanting_it_is_never_a_no_to_its_cancellation(after, world, words, count):
+    marta = after("cancelar mi cita", "Marta", words)
+    assert len(writes(world)) == count and (count or marta.options == ["Confirmar", "No"])
+
+
 def test_two_cards_for_one_request_write_once(after, world):
     marta = after("promesa de pago", "mañana")
     first = marta.tapping("Confirmar")

@@ -1,5 +1,8 @@
 """What runs next, and how its outcome changes the state."""
 
+import re
+from decimal import Decimal
+
 from msgspec.structs import replace
 
 from bot.channels.base import OutboundMessage
@@ -14,6 +17,7 @@ from bot.definition.runtime.resolved_tools import ResolvedTool
 from bot.dialogue import cards, prompts, results, rules, verification
 from bot.dialogue.acts import ASK
 from bot.dialogue.machine.stack import AwaitAgent, Stack
+from bot.dialogue.understanding.intents import named_in
 from bot.nlu.parse import labels
 from bot.tools.outcomes import (
     Declined,
@@ -117,13 +121,18 @@ class OnOutcomes(Stack):
     def _infer_pick(self, request: Request, need: NeedsChoice) -> bool:
         context, run = self.context, request.current
         request.lists[need.tool] = need.labels
-        found = labels.named_in(need.labels, request.hint, context.known_words, context.region)
+        found = named_in(context, need.labels, request.hint)
         if len(request.runs) > 1 and len(labels.touched_by(need.labels, request.words, ())) > 1:
             request.doubts.add("value")
             for later in request.runs[1:]:  # "100 a Sofía y 200 a Santiago"
                 later.picks.setdefault(need.tool, ASK)
         if not found or need.tool in run.picks or "hearsay" in request.doubts:
             return False
+        # The 40218 of "lectura del medidor 40218" is the meter's, and no reading.
+        figures = set(re.findall(r"\d{3,}", need.labels[found[0]])) - set(found[1].split())
+        for name, value in [*request.runs[0].inputs.items()]:
+            if isinstance(value, int | Decimal) and str(value) in figures:
+                del request.runs[0].inputs[name]
         request.answered = request.answered or need.tool
         request.doubts.add("value")
         if context.steps(request)[need.tool].tool.grants == "none":

@@ -40,7 +40,7 @@ _ADDRESS = re.compile(r"([a-z]+ ){0,3}[a-z]{4,} \d+")
 _WITH = re.compile(
     vocabulary.expand(r"(?:(?P<with><answer.with>)|<answer.without>) (?:<talk.the> )?(?P<what>\w+)")
 )
-_FOR = re.compile(vocabulary.expand(r"<talk.for> "))
+_FOR = re.compile(vocabulary.expand(r"(<talk.for>|<talk.the>) "))
 _AROUND_VALUE = re.compile(vocabulary.expand(r"\b(<talk.sorry>|<talk.around_value>)\b"))
 
 
@@ -172,7 +172,7 @@ def correction(context: Context, request: Request, text: str) -> Act | None:
     assert question
     if len(text) > LONGEST or run.keys:
         return None
-    if act := _on_another_account(context, request, text) or day_and_hour(context, request, text):
+    if act := _on_another_pick(context, request, text) or day_and_hour(context, request, text):
         return act
     rest, is_sorry = _rest(text), _is_sorry(text)
     asked = context.asked(request)
@@ -229,11 +229,18 @@ def _new_picks(context: Context, request: Request, text: str) -> dict[str, str]:
     return {}
 
 
-def _on_another_account(context: Context, request: Request, text: str) -> Correct | None:
-    """Words that move the request to another account, and may answer its question too."""
+def _on_another_pick(context: Context, request: Request, text: str) -> Correct | None:
+    """Words that move the request to another account or pick, and may answer its question too."""
     question, asked, run = request.question, context.asked(request), request.runs[0]
     assert question
     picks, rest = intents.own_account(context, _rest(text))
+    for tool, listed in () if picks else request.lists.items():
+        if (
+            tool in run.picks
+            and (found := intents.named_in(context, listed, rest))
+            and found[1] != rest
+        ):
+            picks, rest = {tool: listed[found[0]]}, found[1]
     if not picks or picks.items() <= run.picks.items() or question.parameter in picks:
         return None
     if labels.FILLERS.issuperset(normalize(rest).split()):
@@ -249,7 +256,7 @@ def _on_another_account(context: Context, request: Request, text: str) -> Correc
         and not is_free_text(asked)
         and not request.verification.checks
     )
-    values = readings(context, request, rest) if is_own and is_plain(context, request, rest) else []
+    values = readings(context, request, rest) if is_own and question.kind == "value" else []
     return (
         Correct(request, {question.parameter: values[0]}, {**picks}) if len(values) == 1 else None
     )

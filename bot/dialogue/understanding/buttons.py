@@ -65,6 +65,8 @@ def tapped(context: Context, message: Message, button: str) -> list[Act] | None:
             return []
     if not offer and context.open and context.question and context.question.kind == "approval":
         return [Repeat(context.open, "replaced")]
+    if not offer and context.just_wrote:  # most likely its card, after a typed yes
+        return [SmallTalk("not_repeated")]
     if not offer or context.now - offer.created_at > OFFER_SECONDS:
         return [SmallTalk("expired")]
     binding, request = offer.content.bindings[button], context.open

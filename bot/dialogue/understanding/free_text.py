@@ -3,7 +3,9 @@
 import re
 
 from bot.conversation.state import Request
+from bot.definition.models.tools import Parameter
 from bot.dialogue.acts import Correct
+from bot.dialogue.cards import value_of
 from bot.dialogue.context import Context
 from bot.nlu.parse import asides, labels
 from bot.nlu.parse.commands import LONGEST, mentions, split_lead, takes_back
@@ -27,16 +29,16 @@ def is_plain(context: Context, request: Request, text: str) -> bool:
         for place in labels.touched_by(listed, text, context.known_words)
     ]
     return (
-        _has_its_shape(f"{question.parameter} {question.text}", text)
+        _has_its_shape(context.asked(request), f"{question.parameter} {question.text}", text)
         and aside_score(context, request, text) <= asides.POSSIBLE
         and not (takes_back(text) or question.labels or any(picks))
         and all(not one or one.tool == run.tool for one in matches)
     )
 
 
-def _has_its_shape(asked: str, text: str) -> bool:
+def _has_its_shape(parameter: Parameter | None, asked: str, text: str) -> bool:
     """An address has a number, and a name is a few words with no grammar in them."""
-    if mentions("answer.address", asked):
+    if (parameter and parameter.type == "location") or mentions("answer.address", asked):
         return bool(re.search(r"\d", text))
     said = normalize(text).split()
     is_name = len(said) <= MAX_NAME_WORDS and _IN_NO_NAME.isdisjoint(said)
@@ -55,9 +57,13 @@ def after_an_aside(context: Context, request: Request, text: str) -> Correct | N
     is_card = request.question and request.question.kind == "approval" and not run.keys
     if not (is_card and parameter and is_free_text(parameter) and name in run.inputs):
         return None
-    before, now = (aside_score(context, request, one) for one in (str(run.inputs[name]), text))
+    given = value_of(context, parameter, run.inputs[name])
+    before, now = (aside_score(context, request, one) for one in (given, text))
     match = context.router.route(text, LIKELY)
     is_other = "?" in text or (match and match.tool != run.tool) or split_lead(text)[1] != text
-    is_answer = before > asides.POSSIBLE > now and not is_other
+    asked = f"{name} {parameter.ask or parameter.description}"
+    had, has = (_has_its_shape(parameter, asked, one) for one in (given, text))
+    is_better = has and (not had or before > asides.POSSIBLE) and now < asides.POSSIBLE
+    is_answer = is_better and not is_other
     values = parse_answer(name, parameter, text, context.region) if is_answer else []
     return Correct(request, {name: values[0]}) if values else None

@@ -27,7 +27,8 @@ MAX_GUESSES = 2
 FIGURES = ("number", "integer")
 _THE_OTHER = re.compile(
     vocabulary.expand(
-        r"(?i)\b<talk.the> <talk.other>( <talk.account>\b|(?=\W{0,3}(<picks.fillers>\W{0,3})?$))"
+        r"(?i)\b<talk.the> <talk.other>"
+        r"( <talk.account>\b|(?=\W{0,3}(<picks.fillers>\W{0,3})?$)| (?P<noun>[a-z]{4,20})\b)"
     )
 )
 _TURN = re.compile(vocabulary.expand(r"(?i)[,.;]|\b<talk.then>\b"))
@@ -172,15 +173,22 @@ def is_foreign(context: Context, step: ResolvedTool, name: str, text: str) -> bo
 def own_account(context: Context, text: str) -> tuple[dict[str, str], str]:
     """The pick of the customer's own account that the words name, and the rest of them."""
     for tool, accounts in context.state.identity.accounts.items():
-        # In "¿y el gato?" the word names the account, though the bot's examples have it too.
-        is_alone = len(set(normalize(text[:LONGEST]).split()) - labels.FILLERS) == 1
-        known = () if is_alone and not context.router.exact(text) else context.known_words
-        if found := labels.named_in(accounts, text, known, context.region):
+        if found := named_in(context, accounts, text):
             return {tool: accounts[found[0]]}, found[1]
     others = context.state.identity.other_accounts()
     if len(others) == 1 and (said := _THE_OTHER.search(strip_accents(text[:MAX_CHARACTERS]))):
-        return others[0], f"{text[: said.start()]} {text[said.end() :]}"
+        step = context.release.steps.get(next(iter(others[0])))
+        asked = f"{step.title} {step.tool.choose.ask}" if step and step.tool.choose else ""
+        if not said["noun"] or said["noun"].lower() in normalize(asked).split():
+            return others[0], f"{text[: said.start()]} {text[said.end() :]}"
     return {}, text
+
+
+def named_in(context: Context, listed: list[str], text: str) -> tuple[int, str] | None:
+    """In "no hay agua en la casa" the word names a label, though the bot's examples have it too."""
+    pointed = {one["name"] for one in _FOR_WHOM.finditer(normalize(text[:LONGEST]))}
+    pointed &= set(normalize(" ".join(listed)).split())
+    return labels.named_in(listed, text, context.known_words - pointed, context.region)
 
 
 def other_accounts_in(context: Context, text: str) -> dict[str, list[str]]:

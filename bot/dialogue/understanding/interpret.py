@@ -235,7 +235,13 @@ def _withdrawal(context: Context, text: str) -> Cancel | None:
     if not is_plain and not mentions("talk.refusal", text):
         return None
     pending = [request.runs[0].tool for request in context.state.requests] + context.awaiting()
-    pending += [context.state.last.tool] if context.state.last and context.just_wrote else []
+    likeliest = [context.release.steps[one].title for one in context.router.near(rest)[:1]]
+    if (
+        context.state.last
+        and context.just_wrote
+        and not mentions("talk.undoing", "".join(likeliest))
+    ):
+        pending.append(context.state.last.tool)
     tool = next((one for one in context.router.near(rest) if one in pending), "")
     return Cancel(True, tool, picks, rest) if tool or (is_plain and pending) else None
 
@@ -253,9 +259,8 @@ def _account(context: Context, text: str) -> SwitchAccount | None:
 def _if_ours(context: Context, command: Command, message: Message) -> Act | None:
     """The command's act, unless a tool or the model may know better what the words are for."""
     state, router, text = context.state, context.router, message.text
-    is_tools_word = any(
-        len(word) > 4 and word in context.known_words for word in normalize(text).split()
-    )
+    stems = {word[:6] for word in context.known_words if len(word) > 4}
+    is_tools_word = any(word[:6] in stems for word in normalize(text).split())
     if (
         command == "cancel"
         and not (state.requests or context.awaiting())

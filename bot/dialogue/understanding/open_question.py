@@ -3,6 +3,8 @@
 import re
 
 from bot.conversation.state import Request
+from bot.definition.models.tools import Parameter
+from bot.definition.runtime.coercion import coerce
 from bot.dialogue.acts import (
     Act,
     Answer,
@@ -63,6 +65,8 @@ def read(
             if is_command and isinstance(answer, Answer):
                 answer.doubts.add("value")
             return [answer]
+    if asked and asked.type in intents.FIGURES and says("answer.none", text):
+        return [Answer(request, [coerce(Parameter(type=asked.type), "0")], {"value"})]
     if command == "no":
         return [Cancel()]
     if command in ("yes", "repeat") or (command in COURTESIES and not context.is_stale(request)):
@@ -201,7 +205,12 @@ def _verdict(context: Context, request: Request, text: str) -> str | None:
     title = context.steps(request)[question.parameter].title
     stems = {word[:STEM] for word in normalize(f"{title} {question.text.splitlines()[0]}").split()}
     rest = [word for word in words if word not in labels.FILLERS and word[:STEM] not in stems]
-    command = command_in(text)
+    command, (lead, reason) = command_in(text), split_lead(text)
+    is_undoing = mentions("talk.undoing", f"{title} {question.text.splitlines()[0]}")
+    if lead == "yes" and (command_in(reason) == "cancel" or mentions("talk.refusal", reason)):
+        return "yes" if is_undoing and says("talk.unwanted", reason) else "unsure"
+    if says("talk.i_see", text) or (is_undoing and says("talk.unwanted", text)):
+        return "unsure"
     echoes = any(len(word) > STEM and word[:STEM] in stems for word in words)
     if echoes and words and "?" not in text:
         opening = command_in(words[0])
@@ -209,7 +218,7 @@ def _verdict(context: Context, request: Request, text: str) -> str | None:
             command_in(word) in ("yes", "greeting", "thanks") for word in rest
         ):
             return "yes"
-        if opening == "no" and len(rest) == 1 and not split_lead(text)[0]:  # "no la canceles"
+        if opening == "no" and len(rest) == 1 and not lead:  # "no la canceles"
             return "no"
         if command == "cancel":
             return "unsure"

@@ -96,6 +96,7 @@ class _Grammar:
             "payday": "<date.payday>",
             "month_first": rf"{name} (?:<grammar.the> )?{_DAY}{_YEAR}",
             "ahead": rf"<date.within> {count} {unit}",
+            "weeks_on": r"<date.from_today> (?P<count>8|15)(?: <date.days>)?",
             "ago": rf"(?P<since><date.ago_before> )?{count} {unit}"
             r"(?(since)(?: <date.ago_after>)?| <date.ago_after>)",
             "relative": "|".join(_AHEAD.values()),
@@ -211,6 +212,9 @@ class _Reader:
         if str(spans[0]) in words("date.rounded_weeks", self.region.locale.language):
             spans.insert(0, count - 1)
         return [self.today + timedelta(sign * span) for span in spans]
+
+    def weeks_on(self, match: Match) -> list[date]:
+        return [self.today + timedelta(weeks=int(match["count"]) // 7)]
 
     def ago(self, match: Match) -> list[date]:
         return self.ahead(match, -1)

@@ -216,7 +216,7 @@ def _hours_meant(offered: set[time], text: str, region: Region) -> set[time]:
 def _hour_of(label: str, region: Region) -> set[time]:
     """A label's first time. Written by a template, 11:00 is in the morning unless it says not."""
     written = _CLOCK.search(label)
-    return set(sorted(times_in(written[0], region))[:1]) if written else set()
+    return set(times_in(written[0], region)[:1]) if written else set()
 
 
 def _position(labels: list[str], words: list[str], text: str, region: Region) -> int | None:
