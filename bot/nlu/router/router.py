@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from bot.nlu.router.classifier import Classifier, Prediction
 
 SURE, PROBABLE, LIKELY = 2.5, 1.7, 0.9  # certainties
-NEAR, CONFUSABLE = 0.22, 0.85  # likenesses
+NEAR, CONFUSABLE = 0.23, 0.85  # likenesses
 MAX_CHARACTERS = 500
 MAX_CLAUSES = 6
 _SENTENCE_END = re.compile(r"[?!;\n]|[.,](?!\d)")
