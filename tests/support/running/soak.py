@@ -42,6 +42,7 @@ class Soak:
             self._traffic(billing, down, seconds / 3)
         self.server.program.named("-m workers")[0].kill()
         self._traffic(billing, {"writes"}, seconds / 3, needs_alarm=True)
+        until(lambda: self._arrive() or self._has_pending(), 120)
         self._recover(billing)
         for name in ("meta", "model"):
             outage = self._begin(name)
@@ -78,6 +79,10 @@ class Soak:
         return {
             one.kind for one in self.server.database.read(incidents.unsettled, incidents.ALARMS)
         }
+
+    def _has_pending(self):
+        pending = self.server.text("pending", action="Referencia de pago")
+        return any(pending in customer.heard for customer, _ in self.customers)
 
     def _begin(self, name):
         self.outages.append(Outage(name))
