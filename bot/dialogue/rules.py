@@ -47,13 +47,6 @@ def has_lapsed(context: Context, request: Request) -> bool:
     return is_card and (context.is_stale(request) or context.is_on_another_account(request))
 
 
-def has_expired_code(context: Context, request: Request) -> bool:
-    challenge, question = request.current.challenge, request.question
-    return bool(
-        challenge and question and question.kind == "code" and challenge.expires < context.now
-    )
-
-
 def preapproved(context: Context, request: Request, names: list[str], has_more: bool) -> list[str]:
     """Those of `names` that may run with no card. A doubtful value is no reason to hold a code.
 

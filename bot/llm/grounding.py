@@ -23,7 +23,7 @@ _FIGURE = re.compile(r"(?<![^\W_])(?:[^\W_]|(?<=\d)[.,](?=\d)|(?<=[^\W_])-(?=[^\
 _NUMBER = re.compile(r"[0-9]+([.,][0-9]+)*")
 _LIST_MARK = re.compile(r"^[^\S\n]*\d{1,2}[.)] ", re.MULTILINE)
 _MONEY = expand(rf"(?:{CURRENCY}|\b<money.words>\b)")
-_MONEY_BEFORE = re.compile(expand(rf"(\$|s/\.|{_MONEY}(\W{{1,9}}<money.is>)*)[\s:*_]*$"))
+_MONEY_BEFORE = re.compile(expand(rf"(\$|s/\.|{_MONEY}(\W{{1,9}}<money.is>){{0,6}})[\s:*_]*$"))
 # In "tu saldo pendiente asciende a 5000", but not in "el saldo del contrato 4417".
 _MONEY_NEARBY = re.compile(expand(rf"{_MONEY}((?!<money.other_things>|#)[^\d.,;!?\n]){{0,50}}$"))
 _MONEY_AFTER = re.compile(expand(rf"[\s*_]*([%$]|(<grammar.of> )?{CURRENCY}|<number.scale.3>\b)"))

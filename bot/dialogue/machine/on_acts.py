@@ -60,9 +60,6 @@ class OnActs(Stack):
 
     def _apply(self, act: Act) -> None:
         match act:
-            case Answer(request) if rules.has_expired_code(self.context, request):
-                self._preface = self.texts("code_expired")
-                self._apply(ResendCode(request))
             case Answer(request, [value], doubts):
                 request.shared += [act.shared] if act.shared else []
                 self._answer(self._resume(request, doubts), value)

@@ -145,17 +145,6 @@ def test_tries_at_a_code_are_counted_across_restarts_and_workers(business, world
     assert len(world.hits("/sms")) == 2 and not world.hits("/private")
 
 
-@pytest.mark.parametrize("minutes", [11, 25])
-def test_a_code_that_comes_late_gets_a_new_one(business, world, clock, minutes):
-    ana = business("codigo").customer(phone=ANA)
-    ana.say("mis papeles")
-    clock.skip(minutes * 60)
-    assert ana.say(last_code(world))[0].startswith(ana.talcual.text("code_expired"))
-    assert len(world.hits("/sms")) == 2 and not world.hits("/private")
-    ana.say(last_code(world))
-    assert world.hits("/private")
-
-
 @pytest.mark.parametrize("way", ["nip", "codigo"])
 def test_many_numbers_share_the_tries_at_one_account(business, world, clock, way):
     talcual = business(way)
