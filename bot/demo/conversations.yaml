@@ -96,11 +96,12 @@ conversations:
         reply: Listo. Ya tienes Fibra 500, por $749.50 al mes.
         calls: {request: PUT /contracts/004417/plan, body: {plan: Fibra 500}}
 
-  - name: A code that comes too late gets a new one
+  - name: A code that comes too late changes nothing
     steps:
       - say: Quiero cambiar de plan
       - wait_minutes: 11
-      - {code: right, contains: Ese código ya venció. Te enviamos un código}
+      - {code: right, contains: ya no está vigente, calls: []}
+      - {say: otra vez, contains: Te enviamos un código}
 
   - name: An outage becomes a ticket
     steps:
