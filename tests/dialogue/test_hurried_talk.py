@@ -207,6 +207,12 @@ def test_a_day_in_a_side_remark_corrects_nothing(after):
     )
 
 
+def test_a_cancellation_that_fits_no_request_does_not_pass_for_one(after, world):
+    parent = after("reembolso de 80", model=True)
+    world.first("/completions", completion(("cancel_open_request", {})))
+    assert parent.say("uf era cosa del otro") == [parent.talcual.text("which_to_withdraw")]
+
+
 def test_a_failed_read_is_tried_again(after, world):
     parent = after()
     world.first("/debt", 400)

@@ -145,6 +145,9 @@ class OnActs(Stack):
                     request.verification = old.verification  # its code is on its way
         if act.run not in request.runs:
             request.runs.append(act.run)
+        if any(isinstance(one, Withdraw) and one.request for one in self.effects):
+            act.doubts.discard("additional")
+            act.preface = "" if act.preface == "additional" else act.preface
         request.doubts |= act.doubts
         request.account, request.again = act.account or request.account, act.again
         request.hint = act.hint or request.hint
@@ -215,8 +218,10 @@ class OnActs(Stack):
             if not one.question or act.request_id or act.tool not in ("", one.runs[0].tool)
         ]
         meant = rules.to_withdraw(self.context, act)
-        if len(meant) > 1:
-            asking = prompts.which_to_withdraw(self.context, meant)
+        # Words that fit none of them must not pass for a withdrawal.
+        standing = [one for one in self.context.pending() if one.may_withdraw]
+        if len(meant) > 1 or (standing and not meant and not (request or act.request_id)):
+            asking = prompts.which_to_withdraw(self.context, meant or standing)
             self.say([asking], asking.text)
         else:
             self.effects.append(Withdraw(next(iter(meant), None), act.is_answered))

@@ -8,7 +8,7 @@ from bot.dialogue.acts import Correct
 from bot.dialogue.cards import value_of
 from bot.dialogue.context import Context
 from bot.nlu.parse import asides, labels
-from bot.nlu.parse.commands import LONGEST, mentions, split_lead, takes_back
+from bot.nlu.parse.commands import LONGEST, mentions, says, split_lead, takes_back
 from bot.nlu.parse.slot_values import is_free_text, parse_answer
 from bot.nlu.router.router import LIKELY
 from bot.text.normalize import normalize
@@ -31,7 +31,7 @@ def is_plain(context: Context, request: Request, text: str) -> bool:
     return (
         _has_its_shape(context.asked(request), f"{question.parameter} {question.text}", text)
         and aside_score(context, request, text) <= asides.POSSIBLE
-        and not (takes_back(text) or question.labels or any(picks))
+        and not (says("answer.nothing", text) or takes_back(text) or question.labels or any(picks))
         and all(not one or one.tool == run.tool for one in matches)
     )
 
@@ -39,7 +39,7 @@ def is_plain(context: Context, request: Request, text: str) -> bool:
 def _has_its_shape(parameter: Parameter | None, asked: str, text: str) -> bool:
     """An address has a number, and a name is a few words with no grammar in them."""
     if (parameter and parameter.type == "location") or mentions("answer.address", asked):
-        return bool(re.search(r"\d", text))
+        return bool(re.search(r"\d", text)) and not mentions("talk.sorry", text)
     said = normalize(text).split()
     is_name = len(said) <= MAX_NAME_WORDS and _IN_NO_NAME.isdisjoint(said)
     return (is_name and not re.search("[,\n]", text)) or not mentions("answer.name", asked)

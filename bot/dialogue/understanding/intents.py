@@ -139,12 +139,20 @@ def start(
     if foreign:
         act.run.inputs = {name: value for name, value in inputs.items() if name not in foreign}
         act.preface, act.doubts = "other_currency", act.doubts | {"value"}
-    if step.tool.approval == "agent" and step.lacks(inputs) and step.name in context.awaiting():
-        act.preface, act.doubts = "additional", act.doubts | {"additional"}
+    if step.tool.approval == "agent" and _is_additional(context, step, act.run):
+        act.doubts.add("additional")
+        act.preface = "additional" if step.lacks(inputs) else act.preface
     is_search = step.function == SEARCH and "question" in step.parameters
     if is_search and text and normalize(text) != normalize(step.title):
         act.run.inputs.setdefault("question", text)
     return act
+
+
+def _is_additional(context: Context, step: ResolvedTool, run: Run) -> bool:
+    """Whether a request for this tool awaits an agent, and this is not the very same."""
+    picks = context.state.identity.account_picks | run.picks
+    others = [one.run for one in context.pending() if one.run.tool == step.name]
+    return bool(others) and all((one.inputs, one.picks) != (run.inputs, picks) for one in others)
 
 
 def _is_for_something(

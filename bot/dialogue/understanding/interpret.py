@@ -18,7 +18,7 @@ from bot.dialogue.acts import (
     Unclear,
 )
 from bot.dialogue.context import Context
-from bot.dialogue.understanding import answers, buttons, intents, open_question, shared
+from bot.dialogue.understanding import answers, buttons, corrections, intents, open_question, shared
 from bot.dialogue.understanding.open_question import COURTESIES
 from bot.nlu.parse import labels
 from bot.nlu.parse.commands import (
@@ -221,7 +221,7 @@ def _read(context: Context, lines: list[Message]) -> tuple[list[Act], str]:
         return [act], "command"
     if acts := buttons.typed(context, lines[-1], text) or buttons.carried_on(context, text):
         return acts, "button"
-    if not request and (acts := answers.follow_up(context, text)):
+    if not request and (acts := corrections.follow_up(context, text)):
         return acts, "answer"
     return [Unclear(text)], "model"
 

@@ -18,7 +18,7 @@ from bot.dialogue import results, sensitive_input
 from bot.dialogue.acts import Act, Answer, AskForPerson, Cancel, Correct, Repeat, Start
 from bot.dialogue.context import Context
 from bot.dialogue.prompts import still_awaiting
-from bot.dialogue.understanding import answers, buttons, intents
+from bot.dialogue.understanding import answers, buttons, corrections, intents
 from bot.llm import claims, prompt
 from bot.llm.completion import Completion, Json, ToolCall
 from bot.llm.errors import ModelFailed
@@ -241,7 +241,7 @@ class _Consultation:
             ):
                 return Repeat(request, "other_currency")
         is_card = question.kind == "approval"
-        act = act or answers.correction(context, request, text)
+        act = act or corrections.correction(context, request, text)
         return act or Repeat(request, "not_confirmed" if is_card else "not_readable", is_miss=True)
 
     def _has_unwritten_value(self, act: Start) -> bool:

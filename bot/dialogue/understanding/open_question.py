@@ -20,7 +20,7 @@ from bot.dialogue.acts import (
 )
 from bot.dialogue.context import Context
 from bot.dialogue.prompts import PAGE
-from bot.dialogue.understanding import answers, buttons, free_text, intents
+from bot.dialogue.understanding import answers, buttons, corrections, free_text, intents
 from bot.nlu.parse import asides, labels
 from bot.nlu.parse.commands import (
     Command,
@@ -87,7 +87,7 @@ def _as_answer(
     question = request.question
     assert question
     is_typed = not any(line.content.transcript for line in lines)
-    if is_typed and (act := answers.correction(context, request, text)):
+    if is_typed and (act := corrections.correction(context, request, text)):
         return [act]
     if is_typed and (act := free_text.after_an_aside(context, request, text)):
         return [act]
@@ -161,7 +161,7 @@ def _after_interruption(
         is_plain = is_bare_value(question.parameter, asked, text, context.region)
     else:
         is_plain = answers.is_plain(context, request, text)
-    act = (is_plain and answers.answer(context, request, text)) or answers.correction(
+    act = (is_plain and answers.answer(context, request, text)) or corrections.correction(
         context, request, text
     )
     return [act] if act else []
@@ -171,7 +171,9 @@ def _at_card(context: Context, request: Request, lines: list[Message], text: str
     question = request.question
     assert question
     verdicts = {_verdict(context, request, line.text) for line in lines} - {"thanks"}
-    if "no" in verdicts and not (None in verdicts and answers.correction(context, request, text)):
+    if "no" in verdicts and not (
+        None in verdicts and corrections.correction(context, request, text)
+    ):
         return [Decline(request)]
     if verdicts == {"unsure"}:
         return [Repeat(request, "not_confirmed")]

@@ -265,8 +265,9 @@ def _has(keys: set[str], word: str) -> bool:
 
 
 def _is_short_for(keys: set[str], word: str) -> bool:
-    """As "Santi" is for "Santiago"."""
-    return len(word) > 3 and word.isalpha() and any(key.startswith(_key(word)) for key in keys)
+    """As "Santi" is for "Santiago". A long word's ending may differ: "navideña", "navideño"."""
+    opening = _key(word)[:-1] if len(word) > 6 else _key(word)
+    return len(word) > 3 and word.isalpha() and any(key.startswith(opening) for key in keys)
 
 
 def _is_telling(word: str) -> bool:
