@@ -136,6 +136,13 @@ def report(
     incidents.report(db, "failed_trigger", str(firing), conversation_id, why=f"{trigger}: {why}")
 
 
+def writes_begun(run: Run) -> list[str]:
+    """The key of each write that the run has begun, and the name of each task that has written."""
+    runs = callers(run)
+    tasks = [name for one in runs for name, task in one.tasks.items() if task.written]
+    return [*(key for one in runs for key in one.keys.values()), *tasks]
+
+
 def callers(run: Run) -> list[Run]:
     """The run, after each one whose task called for it."""
     return [*callers(run.caller), run] if run.caller else [run]
