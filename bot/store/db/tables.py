@@ -22,6 +22,7 @@ from sqlalchemy import (
 
 from bot import jsontext
 from bot.store.db.message_content import Content
+from bot.text import i18n
 
 metadata = MetaData()
 Id = BigInteger().with_variant(Integer, "sqlite")
@@ -61,7 +62,7 @@ class JsonOf(TypeDecorator[Any]):
 
 
 class IncidentDetail(Struct, omit_defaults=True):
-    why: str | None = None
+    why: i18n.Text | None = None
     reason: str | None = None  # why a write's outcome is unknown
     tool: str = ""
     channel: str = ""
