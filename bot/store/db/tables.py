@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 from sqlalchemy import (
     BigInteger,
@@ -42,6 +43,15 @@ class Json(TypeDecorator[Any]):
         return None if value is None else jsontext.loads(value)
 
 
+class Words(Json):
+    """A message that is translated where it is shown."""
+
+    cache_ok = True
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return msgspec.convert(super().process_result_value(value, dialect), i18n.Text | None)
+
+
 class JsonOf(TypeDecorator[Any]):
     """A struct, kept as JSON text. One with only defaults is NULL, where the column allows."""
 
@@ -63,7 +73,7 @@ class JsonOf(TypeDecorator[Any]):
 
 class IncidentDetail(Struct, omit_defaults=True):
     why: i18n.Text | None = None
-    reason: str | None = None  # why a write's outcome is unknown
+    reason: i18n.Text | None = None  # why a write's outcome is unknown
     tool: str = ""
     channel: str = ""
     account: str = ""  # whose quota it is
@@ -200,7 +210,7 @@ writes = Table(
     Column("shown", Json, nullable=False),  # the values, as an approval card has them
     Column("status", Text, nullable=False),  # started, pending, done, failed, unknown
     Column("result", Json),
-    Column("why", Text),  # what its last try met, once it has been pending
+    Column("why", Words),  # what its last try met, once it has been pending
     Column("is_unsent", Boolean, nullable=False, server_default=false()),  # no try has left yet
     Column("created_at", Double, nullable=False),
     Index("writes_conversation", "conversation_id", "tool"),
