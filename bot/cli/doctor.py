@@ -14,6 +14,7 @@ from bot.channels.base import Channel, ProviderError
 from bot.cli.database import explained, find_queue
 from bot.llm import prompt
 from bot.llm.client import Model, ModelFailed, ToolCall
+from bot.ops.status import cause_of
 from bot.services import Services
 from bot.store.db.migrate import require_current
 from bot.store.ops import heartbeats, incidents
@@ -160,7 +161,7 @@ def _model(services: Services) -> str:
 
 
 def _alarm(alarm: Incident, services: Services) -> str:
-    why = (alarm.detail.why or "").rstrip(". ")
+    why = str(cause_of(alarm))
     remedy = ALARM_REMEDIES.get(alarm.kind, "See /ops.")
     if alarm.kind == "tool_failing" and any(sign in why for sign in REFUSED_CREDENTIALS):
         remedy = "Renew its key with `talcual secrets set NAME`. The alarm ends on its next answer."

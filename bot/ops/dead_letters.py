@@ -16,6 +16,7 @@ from bot.store.messaging import messages, write_journal
 from bot.store.messaging.leases import Lease
 from bot.store.messaging.messages import Message
 from bot.store.ops import incidents
+from bot.text.i18n import phrase
 from bot.tools.journal import WriteInDoubt, mark_unknown
 
 CRASHED = "crashed"
@@ -47,7 +48,7 @@ def give_up(services: Services, lease: Lease, why: str) -> None:
             write for write in write_journal.unfinished(db, lease.id) if write.key not in going_on
         ]
         for write in unfinished:
-            reason = "the turn kept crashing"
+            reason = phrase("the turn kept crashing")
             mark_unknown(db, lease.id, write.key, write.tool, reason, given_up.get(write.key))
         if unanswered and can_speak:
             turn = Turn(services, lease, unanswered)

@@ -11,6 +11,7 @@ from bot.outbound.retry import backoff
 from bot.services import Services
 from bot.store.db.database import Connection
 from bot.store.ops import incidents, webhook_calls
+from bot.text.i18n import phrase
 
 AT_ONCE = 20
 SEND_SECONDS = 10
@@ -58,7 +59,7 @@ def _record(db: Connection, tried: list[tuple[Any, str | None]]) -> None:
         incidents.settle(db, "channel_alarm", f"webhook:{hook}")
     for callout, trouble in tried:
         if trouble and callout.attempts >= ALARM_AFTER_ATTEMPTS:
-            why = f"the {callout.hook} webhook keeps failing: {trouble}"
+            why = phrase("the {hook} webhook keeps failing: {why}", hook=callout.hook, why=trouble)
             incidents.report(db, "channel_alarm", f"webhook:{callout.hook}", why=why)
         if trouble and now - callout.created_at < GIVE_UP_SECONDS:
             pause = backoff(callout.attempts, first=2, longest=3600)

@@ -16,6 +16,7 @@ from bot.store.db.database import Connection
 from bot.store.messaging import write_journal
 from bot.store.ops import heartbeats, incidents, kill_switches, usage
 from bot.store.queries import backlog
+from bot.text.i18n import Text
 
 LATE_SECONDS = 60
 PERSON_LATE_SECONDS = 3600
@@ -43,7 +44,7 @@ class Account:
 class Trouble:
     kind: str
     name: str = ""
-    why: str = ""
+    why: Text = ""
     count: int = 0
 
 
@@ -91,6 +92,12 @@ class Status:
         ]
 
 
+def cause_of(alarm: incidents.Incident) -> Text:
+    """Without the full stop that a provider may have put, since a sentence goes round it."""
+    why = alarm.detail.why or ""
+    return why.rstrip(". ") if isinstance(why, str) else why
+
+
 def status_of(services: Services) -> Status:
     definition, rq = services.catalog.live().definition, _rq(services)
     allowances: dict[str, Allowance] = {**definition.integrations, usage.MODEL: definition.model}
@@ -103,7 +110,7 @@ def status_of(services: Services) -> Status:
         ]
         lines, stopped = backlog.queues(db), kill_switches.stopped(db)
         outages = [
-            Trouble(one.kind, one.reference.partition(":")[0], (one.detail.why or "").rstrip(". "))
+            Trouble(one.kind, one.reference.partition(":")[0], cause_of(one))
             for one in incidents.unsettled(db, OUTAGES, MOST_NAMED)
         ]
         pending = [

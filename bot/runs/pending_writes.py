@@ -5,7 +5,7 @@ from typing import Any
 
 from bot import clock
 from bot.definition.runtime.texts import Texts
-from bot.text.i18n import text_of
+from bot.text.i18n import phrase, text_of
 from bot.tools import write_once
 from bot.tools.context import RunContext
 from bot.tools.limits.limiter import LimitExceeded
@@ -15,6 +15,7 @@ from bot.tools.runner import advance
 
 PATIENCE_SECONDS = 3600
 FIRST_PAUSE, LONGEST_PAUSE = 10.0, 60.0
+NEVER_SENT = "never_sent"  # the failure of a write that could not leave in that time
 
 
 def pause(tries: int) -> float:
@@ -29,7 +30,8 @@ def attempt(context: RunContext, run: Run, queues: bool) -> Outcome:
         if clock.now() > entry.created_at + PATIENCE_SECONDS:
             if entry.is_unsent:
                 return _drop(context, run, entry)
-            return write_once.give_up(context, run, run.writing, "still pending after an hour")
+            why = phrase("still pending after an hour")
+            return write_once.give_up(context, run, run.writing, why)
         try:
             context.limiter.check_switch(context.release.steps[run.writing])
         except LimitExceeded as stopped:
@@ -39,10 +41,17 @@ def attempt(context: RunContext, run: Run, queues: bool) -> Outcome:
     return Unknown(outcome.tool) if is_blocked else outcome
 
 
+def handoff_reason(outcome: Outcome) -> str | None:
+    """Why the customer of a run that ended so needs a person, if they do."""
+    if isinstance(outcome, Unknown):
+        return "unknown_write"
+    return NEVER_SENT if isinstance(outcome, Failed) and outcome.key == NEVER_SENT else None
+
+
 def _drop(context: RunContext, run: Run, entry: Any) -> Failed:
     """Ends a write that never left, of which there is nothing for a person to settle."""
     texts = Texts(context.release.definition.bots[context.bot])
-    failed = Failed(entry.tool, "network", entry.why)
+    failed = Failed(entry.tool, NEVER_SENT, entry.why)
     failed.text = texts("not_done", action=context.release.steps[entry.tool].title)
     context.journal.end(entry.key, entry.tool, "failed", failed)
     run.writing = None

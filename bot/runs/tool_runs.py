@@ -56,6 +56,7 @@ class ToolRun(Struct, omit_defaults=True):
     outcome: Outcome | None = None
     ended_at: float = 0
     unknown_write_key: str | None = None  # None if an earlier unknown write kept it from starting
+    writes: list[str] = []  # from `workflows.writes_begun`, once the run is forgotten
     steps: list[StepTrace] = []
     lookup: customer_lookup.Lookup = msgspec.field(default_factory=customer_lookup.Lookup)
     tries: int = 0  # that ended with a write pending
@@ -73,6 +74,7 @@ class ToolRun(Struct, omit_defaults=True):
 
     def forget(self) -> None:
         """Drops all but the tool and its inputs, once the run has ended."""
+        self.writes += workflows.writes_begun(self.run)
         self.run = Run(self.run.tool, self.run.inputs, fingerprint=self.run.fingerprint)
         self.identity, self.ended_at = None, clock.now()
         self.lookup = customer_lookup.Lookup()
@@ -208,14 +210,18 @@ def execute(turn: Turn, message: Message) -> Callable[[Connection], None]:
         messages.change(
             db, message.id, payload=tool_run, status=status, due_at=None, turn_id=turn_id
         )
-        for bubble in within_window(turn, bubbles, tool_run.template):
+        is_bots = assignment.bot_may_answer(conversation, turn.bot, now)
+        reason = pending_writes.handoff_reason(outcome) if is_bots and is_bound else None
+        # The text of an unknown write says itself that somebody will look into it.
+        is_announced = reason and not isinstance(outcome, Unknown)
+        notice = [OutboundMessage(turn.texts("handoff"))] if is_announced else []
+        for bubble in within_window(turn, bubbles + notice, tool_run.template):
             reply = Reply(bubble, for_model, always=True, unprompted=tool_run.origin != "customer")
             outbox.queue(db, conversation, turn.channel, reply, turn_id)
-        needs_person = tool_run.for_customer and isinstance(outcome, Unknown)
-        if needs_person and assignment.bot_may_answer(conversation, turn.bot, now):
-            assignment.hand_off(db, conversation.id, "unknown_write", now)
+        if reason:
+            assignment.hand_off(db, conversation.id, reason, now)
         latest = message.id
-        if hands_off and assignment.bot_may_answer(conversation, turn.bot, now):
+        if hands_off and is_bots:
             team = hands_off if isinstance(hands_off, str) else None
             assignment.hand_off(db, conversation.id, "tool", now, team)
         elif following:

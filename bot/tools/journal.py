@@ -14,6 +14,7 @@ from bot.store.messaging import write_journal
 from bot.store.messaging.leases import Lease
 from bot.store.ops import incidents
 from bot.text import phones
+from bot.text.i18n import Text, phrase
 from bot.tools.identity.levels import Identity
 from bot.tools.run import Run
 
@@ -64,7 +65,7 @@ class Journal:
         numbers = phones.spellings(self.lease.conversation.phone)
         return self.lease.database.read(write_journal.pending_tools, self.lease.id, numbers)
 
-    def postpone(self, key: str, why: str, is_unsent: bool = False) -> None:
+    def postpone(self, key: str, why: Text, is_unsent: bool = False) -> None:
         self.lease.write(write_journal.mark_pending, key, why, is_unsent)
 
     def entry(self, key: str) -> Any:
@@ -75,7 +76,7 @@ class Journal:
 
         def record_late(db: Connection) -> None:
             if write_journal.end_late(db, key, result):
-                mark_unknown(db, self.lease.id, key, tool, "the answer came late")
+                mark_unknown(db, self.lease.id, key, tool, phrase("the answer came late"))
 
         try:
             self.lease.write(write_journal.end, key, status, result)
@@ -84,7 +85,7 @@ class Journal:
                 self.lease.database.write_with_retry(record_late)
             raise
 
-    def give_up(self, key: str, tool: str, reason: str, kept: WriteInDoubt) -> None:
+    def give_up(self, key: str, tool: str, reason: Text, kept: WriteInDoubt) -> None:
         self.lease.write(mark_unknown, self.lease.id, key, tool, reason, kept)
 
 
@@ -93,7 +94,7 @@ def mark_unknown(
     conversation_id: int,
     key: str,
     tool: str,
-    reason: str,
+    reason: Text,
     kept: WriteInDoubt | None = None,
 ) -> None:
     write_journal.mark_unknown(db, key)

@@ -73,6 +73,11 @@ class Failed(_Outcome):
     definite: bool = False
     text: str | None = None  # from `on_error`
 
+    @property
+    def text_keys(self) -> tuple[str, ...]:
+        """The keys of `on_error` that name this very failure, the closest first."""
+        return (self.key, "not_found") if self.key == "404" else (self.key,)
+
 
 class Unknown(_Outcome):
     """A write may or may not have happened."""

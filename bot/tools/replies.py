@@ -12,7 +12,7 @@ from bot.definition.runtime.texts import Texts
 from bot.definition.templating.comparisons import holds
 from bot.definition.templating.sandbox import Placed, TemplateError
 from bot.definition.templating.templates import evaluate, printed, template
-from bot.store.db.message_content import OFFER, Binding, Option, TemplateMessage
+from bot.store.db.message_content import OFFER, Attachment, Binding, Option, TemplateMessage
 from bot.text.i18n import Text, phrase, text_of
 from bot.tools.context import RunContext
 from bot.tools.http import escaping
@@ -41,25 +41,34 @@ def finish(context: RunContext, run: Run, step: ResolvedTool) -> Done | Failed:
     # The other bubbles may hold what a write gave, such as a reference, so they still go.
     reason = phrase("file: {why}", why=renderer.missing[0])
     context.trace.append(StepTrace(step.name, 0, [], reason))
-    notice = Texts(context.release.definition.bots[context.bot])("file_not_sent")
-    if not bubbles and not run.keys:
-        return Failed(step.name, "file", reason, text=notice)
-    return Done(step.name, result, [*bubbles, OutboundMessage(notice)], reason, following)
+    if len(bubbles) == len(renderer.missing) and not run.keys:  # there is nothing but notices
+        notices = dict.fromkeys(bubble.text for bubble in bubbles)
+        return Failed(step.name, "file", reason, text="\n".join(notices))
+    return Done(step.name, result, bubbles, reason, following)
 
 
 class _Renderer:
     def __init__(self, context: RunContext, run: Run, step: ResolvedTool) -> None:
         self.context, self.run, self.step = context, run, step
+        self.texts = Texts(context.release.definition.bots[context.bot])
         self.missing: list[Text] = []  # why each file could not be fetched
 
     def bubbles(self, scope: Scope) -> list[OutboundMessage]:
         tool, bubbles = self.step.tool, []
         for part in tool.reply:
             for own in _scopes(part, scope):
-                if bubble := self._bubble(part, own):
+                bubble = self._bubble(part, own)
+                try:
+                    bubble.file = self._file(part, own)
+                except NoFile as error:
+                    self.missing.append(text_of(error))
+                    bubbles.append(OutboundMessage(self.texts("file_not_sent", name=error.name)))
+                    if bubble.template:  # the provider takes none without its header
+                        continue
+                if bubble.text or bubble.file:
                     self._add_buttons(bubble, part.buttons, own)
                     bubbles.append(bubble)
-        if tool.reply and not (bubbles or self.missing or tool.next):
+        if tool.reply and not (bubbles or tool.next):
             raise TemplateError(phrase("it came out empty"))
         return bubbles
 
@@ -71,9 +80,8 @@ class _Renderer:
         inputs = self._values(rule.tool, rule, scope)
         return Run(rule.tool, inputs, bound=list(inputs))
 
-    def _bubble(self, part: ReplyPart, scope: Scope) -> OutboundMessage | None:
-        text = template(part.text or "").words(scope)
-        bubble = OutboundMessage(text)
+    def _bubble(self, part: ReplyPart, scope: Scope) -> OutboundMessage:
+        bubble = OutboundMessage(template(part.text or "").words(scope))
         if part.template:
             values: Any = part.values
             if isinstance(values, dict):
@@ -86,16 +94,12 @@ class _Renderer:
             if isinstance(part.header, str):
                 approved.header = template(part.header).words(scope)
             bubble = OutboundMessage(approved.summary, template=approved)
+        return bubble
+
+    def _file(self, part: ReplyPart, scope: Scope) -> Attachment | None:
         if isinstance(part.header, FileHeader):
             part = ReplyPart(file=part.header.file, name=part.header.name)
-        try:
-            bubble.file = (
-                attachment(self.context, self.run, self.step, part, scope) if part.file else None
-            )
-        except (NoFile, TemplateError) as error:
-            self.missing.append(text_of(error))
-            return bubble if text else None
-        return bubble if bubble.text or bubble.file else None
+        return attachment(self.context, self.run, self.step, part, scope) if part.file else None
 
     def _add_buttons(self, bubble: OutboundMessage, buttons: list[Button], scope: Scope) -> None:
         shown = [button for button in buttons if _holds(button, scope)][:MAX_OPTIONS]
@@ -117,8 +121,7 @@ class _Renderer:
                 option.code = template(button.code or "").words(scope)
             bubble.options.append(option)
         if shown:
-            texts = Texts(self.context.release.definition.bots[self.context.bot])
-            bubble.options_label = texts("button_options")
+            bubble.options_label = self.texts("button_options")
 
     def _values(self, tool: str, link: Link, scope: Scope) -> dict[str, Any]:
         # A file is passed on as it is stored.

@@ -93,9 +93,7 @@ class _Chain:
         for step in self.target.chain:
             if step.name in context.release.untied and not context.vouches:
                 why = phrase("{name} could reach another's account", name=step.name)
-                context.journal.lease.write(
-                    incidents.report, "untied_tool", step.name, why=str(why)
-                )
+                context.journal.lease.write(incidents.report, "untied_tool", step.name, why=why)
                 raise Stopped(Failed(step.name, "unavailable", why))
 
     def _align(self) -> None:

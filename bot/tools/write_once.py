@@ -7,6 +7,7 @@ import msgspec
 
 from bot.definition.runtime.resolved_tools import ResolvedTool
 from bot.outbound.retry import PASSING
+from bot.text.i18n import Text, phrase
 from bot.tools.context import RunContext
 from bot.tools.http.api_call import Answer, error_text
 from bot.tools.journal import WriteInDoubt
@@ -39,7 +40,7 @@ def write(
                 return msgspec.convert(entry.result, Answer)
             return msgspec.convert(entry.result, Failed)
         if entry.status == "unknown" or not step.tool.idempotent:
-            return _in_doubt(context, run, step, "the worker stopped during the call")
+            return _in_doubt(context, run, step, phrase("the worker stopped during the call"))
         if was_unsent := entry.is_unsent:
             journal.postpone(entry.key, entry.why)  # in doubt from here, should the worker die
     else:
@@ -56,23 +57,23 @@ def write(
     in_doubt = resumed and not was_unsent
     answer = call(in_doubt)
     if isinstance(answer, Pending) and _can_wait(context, run, step):
-        journal.postpone(key, str(answer.reason))
+        journal.postpone(key, answer.reason)
         return answer
     if (
         isinstance(answer, Failed)
         and _passes(answer, was_unsent)
         and waits_unsent(context, run, step)
     ):
-        journal.postpone(key, str(answer.reason), is_unsent=not in_doubt)
+        journal.postpone(key, answer.reason, is_unsent=not in_doubt)
         return Pending(step.name, answer.reason)
     if isinstance(answer, Unknown):
-        return _in_doubt(context, run, step, str(context.trace[-1].error or ""))
+        return _in_doubt(context, run, step, context.trace[-1].error or "")
     journal.end(key, step.name, "failed" if isinstance(answer, Failed) else "done", answer)
     run.writing = None
     return answer
 
 
-def give_up(context: RunContext, run: Run, tool: str, reason: str) -> Unknown:
+def give_up(context: RunContext, run: Run, tool: str, reason: Text) -> Unknown:
     """Leaves the write to a person."""
     kept = WriteInDoubt.of(context.release.version, run, context.identity)
     context.journal.give_up(run.keys[tool], tool, reason, kept)
@@ -98,7 +99,7 @@ def _can_wait(context: RunContext, run: Run, step: ResolvedTool) -> bool:
     return step.tool.writes and step.tool.idempotent and not is_proof and not context.detailed
 
 
-def _in_doubt(context: RunContext, run: Run, step: ResolvedTool, reason: str) -> Failed | Unknown:
+def _in_doubt(context: RunContext, run: Run, step: ResolvedTool, reason: Text) -> Failed | Unknown:
     if not step.tool.sends_code:
         return give_up(context, run, step.name, reason)
     # If the code did leave, nothing will accept it, so there is nothing for a person to settle.

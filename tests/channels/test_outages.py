@@ -198,7 +198,8 @@ def test_a_text_format_goes_as_plain_text_and_is_waited_for_longer(deploy, world
 def test_a_type_that_meta_refuses_is_not_queued_and_the_customer_is_told(deploy, world):
     serve_files(world, "application/zip")
     talcual = deploy(FILE_THEN_TEXT % "facturas.zip")
-    assert talcual.text("file_not_sent") in talcual.customer().say("saldo")
+    heard = talcual.customer().say("saldo")
+    assert heard == ["No pude enviarte el archivo facturas.zip.", "Ahí va"]
     assert not world.hits("/media") and not still_open(talcual)
 
 

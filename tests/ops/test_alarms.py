@@ -7,8 +7,9 @@ import pytest
 from bot.ops import alarms
 from bot.ops.status import status_of
 from bot.store.ops import incidents, kill_switches
+from bot.tools.limits import refusals
 from bot.tools.limits.health import Health
-from tests.support.stand_ins.fake_services import Answer, graph_error
+from tests.support.stand_ins.fake_services import DROP, Answer, graph_error
 from tests.support.users.console import logged_in
 from tests.support.users.customers import envelope, receipt, signed
 
@@ -48,6 +49,44 @@ def test_three_customers_in_a_night_name_the_tool_and_the_cause(talcual, world, 
     world.route(".*/balance", {"amount": "1"})
     talcual.customer().say("saldo")
     assert troubles(talcual) == []
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("on_error", "answers", "is_trouble"),
+    [
+        ("{default: No.}", [400] * 3, True),
+        ("{default: No.}", [400, 404] * 4, True),
+        ("{}", [404] * 3, False),
+        ("{}", [404, 404, 404, {"amount": "1"}, 404], False),
+        ("{}", [400, 400, 404, 400], False),
+        ("{not_found: No.}", [404] * 4, False),
+        ("{422: No.}", [422] * 4, False),
+    ],
+)
+def test_an_apis_no_is_trouble_only_unclaimed_and_for_everybody(
+    deploy, world, monkeypatch, on_error, answers, is_trouble
+):
+    monkeypatch.setattr(refusals, "REFUSED_TO_ALARM", 3)
+    monkeypatch.setattr(refusals, "MISSED_TO_ALARM", 4)
+    talcual = deploy(f"tools: {{saldo: {{on_error: {on_error}}}}}")
+    world.first("/balance", *answers)
+    for _ in answers:
+        talcual.customer().say("saldo")
+    assert troubles(talcual) == [("tool_failing", "saldo", f"HTTP {answers[-1]}")] * is_trouble
+
+
+def test_a_cause_is_in_the_readers_language(talcual, world):
+    world.route(".*/references", DROP)
+    talcual.customer().say("quiero pagar")
+    world.route(".*/balance", Answer({}, headers={"X-Seraph-LoginReason": "AUTHENTICATED_FAILED"}))
+    for _ in range(3):
+        talcual.customer().say("saldo")
+    ops = logged_in(talcual, "ops")
+    english, spanish = ops.get("/ops/", headers=ENGLISH).text, ops.get("/ops/").text
+    for cause in ("the API refuses our credentials", "the connection failed"):
+        assert english.count(cause) == 2 and cause not in spanish
+    assert "credenciales" in spanish
 
 
 def test_one_customers_failures_or_scattered_ones_raise_nothing(deploy, world):
@@ -145,6 +184,6 @@ def test_a_reply_that_breaks_for_everyone_is_a_failing_tool(talcual, world):
         assert troubles(talcual) == []
         talcual.customer().say("saldo")
     ((kind, name, why),) = troubles(talcual)
-    assert (kind, name) == ("tool_failing", "saldo") and "amount" in why
+    assert (kind, name) == ("tool_failing", "saldo") and "amount" in str(why)
     talcual.customer().say("saldo")
     assert troubles(talcual) == []

@@ -75,11 +75,16 @@ def test_a_reply_with_a_hole_is_not_sent(unknown, fields):
 def test_its_file_is_fetched_only_once_it_is_sent_and_may_be_left_out(unknown, world, xml):
     serve_files(world, "application/xml")
     ana, submit = unknown
-    page, notice = submit(folio="7", xml=xml), ana.talcual.text("file_not_sent")
+    page, notice = submit(folio="7", xml=xml), ana.talcual.text("file_not_sent", name="a.xml")
     assert ("a.xml" if xml else notice) in page and not world.hits("/api/f")
     submit(page, folio="7", xml=xml)
     assert ana.heard[-2:] == ["Folio 7", "" if xml else notice]
     assert len(world.hits("/media")) == bool(xml) and len(world.hits("/tickets")) == 1
+
+
+def test_why_the_reply_cannot_be_made_is_in_the_readers_language(unknown):
+    page = unknown[1](data_folio="7", cost="1,250")
+    assert "No se puede armar" in page and "could be read" not in page and "decimal(" in page
 
 
 @pytest.mark.parametrize("unknown", [NEXT], indirect=True)

@@ -63,10 +63,12 @@ def test_the_apis_no_is_an_answer_unless_a_try_may_have_worked(ana, billing, wor
 
 
 @sqlite_only
-def test_after_an_hour_it_was_not_done_and_can_be_asked_for_again(ana, talcual, billing, clock):
+def test_after_an_hour_a_person_is_called_and_it_can_be_asked_again(ana, talcual, billing, clock):
     clock.skip(pending_writes.PATIENCE_SECONDS)
     talcual.settle()
-    assert ana.heard[1:] == [talcual.text("not_done", action=ACTION)] and not still_open(talcual)
+    assert ana.heard[1:] == [talcual.text("not_done", action=ACTION), talcual.text("handoff")]
+    assert (ana.conversation.status, ana.conversation.reason) == ("waiting", "never_sent")
+    assert not still_open(talcual)
     billing.open()
     assert ana.say("quiero pagar") == [REFERENCE]
 

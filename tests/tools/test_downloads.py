@@ -78,7 +78,22 @@ def test_a_missing_file_is_told_and_loses_no_reference(deploy, world, sent, answ
     world.route("/api/slip", answer)
     talcual = deploy(with_file("/slip", "referencia", '"{{reference}}",'))
     talcual.customer().say("quiero pagar")
-    assert sent() == [{"body": "93000012345678901234"}, {"body": talcual.text("file_not_sent")}]
+    notice = "No pude enviarte el archivo recibo-Ana.pdf."
+    assert sent() == [{"body": "93000012345678901234"}, {"body": notice}]
+
+
+@pytest.mark.parametrize(
+    ("messages", "notice"),
+    [
+        ("{}", "No pude enviarte el archivo f.zip."),
+        ("{file_not_sent: Sin archivo.}", "Sin archivo."),
+    ],
+)
+def test_the_notice_stands_in_the_files_place(deploy, world, messages, notice):
+    world.route("/api/f.zip", 404)
+    tools = "tools: {saldo: {reply: [Antes, {file: /f.zip, text: Tu ZIP}, Después]}}"
+    talcual = deploy(f"bots: {{soporte: {{messages: {messages}}}}}\n{tools}")
+    assert talcual.customer().say("saldo") == ["Antes", notice, "Tu ZIP", "Después"]
 
 
 def test_a_file_needs_a_direct_tool_and_a_fixed_host(deploy):

@@ -9,6 +9,7 @@ from bot.store.db.prepared import Prepared, given
 from bot.store.db.tables import conversations, writes
 from bot.store.messaging import locking
 from bot.store.ops import webhook_calls
+from bot.text.i18n import Text
 
 UNDER_WAY = ("started", "pending")
 IS_PENDING = text("writes.status = 'pending'")  # written out, for its partial index to be used
@@ -58,7 +59,7 @@ def end(db: Connection, key: str, status: str, result: Any = None) -> None:
     webhook_calls.write_ended(db, key)
 
 
-def mark_pending(db: Connection, key: str, why: str, is_unsent: bool) -> None:
+def mark_pending(db: Connection, key: str, why: Text, is_unsent: bool) -> None:
     under_way = update(writes).where(w.key == key, w.status.in_(UNDER_WAY))
     db.execute(under_way.values(status="pending", why=why, is_unsent=is_unsent))
 

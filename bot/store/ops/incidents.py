@@ -12,6 +12,7 @@ from bot import clock
 from bot.store.db.prepared import insert_for
 from bot.store.db.tables import IncidentDetail, conversations, incidents, writes
 from bot.store.ops import periodic_tasks, webhook_calls
+from bot.text.i18n import Text
 
 DeadLetter = Literal[
     "failed_turn", "failed_send", "unknown_write", "unreadable_item", "failed_trigger"
@@ -95,7 +96,7 @@ def settle(db: Connection, kind: Kind, reference: str) -> None:
     db.execute(still_open.values(settled_at=clock.now()))
 
 
-def explain(db: Connection, kind: Kind, reference: str, why: str) -> None:
+def explain(db: Connection, kind: Kind, reference: str, why: Text) -> None:
     """Gives an open alarm its latest cause."""
     still_open = update(incidents).filter_by(kind=kind, reference=reference, settled_at=None)
     db.execute(still_open.values(detail=IncidentDetail(why=why)))

@@ -43,6 +43,8 @@ TRANSPORT_ERRORS = {
 }
 # The API did answer, and would answer the same again.
 UNUSABLE = ("unreadable", "too_large", "bad_redirect")
+# Unless the definition claims them, these are about the business's key, and not the customer.
+OUR_CREDENTIALS = ("401", "403", "407", "unauthorized", "no_credentials")
 # A 409 is also how an API says that the key's first request is still running.
 MOST_CONFLICTS = 3
 
@@ -220,7 +222,8 @@ def error_text(
     context: RunContext, run: Run, step: ResolvedTool, failed: Failed, body: Any
 ) -> str | None:
     texts = step.tool.on_error
-    keys = (failed.key, "not_found" if failed.key == "404" else None, "default")
+    is_ours = failed.key in OUR_CREDENTIALS and not failed.definite
+    keys = failed.text_keys if is_ours else (*failed.text_keys, "default")
     for text in (texts[key] for key in keys if key in texts):
         try:
             return template(text).words(reply_scope(context, run, step, body)) or None

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from bot.channels import media
 from bot.definition.models.tools import HttpRequest, ReplyPart
 from bot.definition.runtime.resolved_tools import ResolvedTool
-from bot.definition.templating.sandbox import Placed
+from bot.definition.templating.sandbox import Placed, TemplateError
 from bot.definition.templating.templates import printed, template
 from bot.outbound.addresses import is_same_origin
 from bot.outbound.client import Request, Response, TransportError
@@ -28,26 +28,40 @@ NOT_FILES = ("text/html", "application/json")
 class NoFile(Exception):
     """The file could not be fetched. The message names the cause and never the address."""
 
+    name = ""  # what the customer would have seen it called, if that is known
+
 
 def attachment(
     context: RunContext, run: Run, step: ResolvedTool, part: ReplyPart, scope: Scope
 ) -> Attachment:
-    pieces = template(part.file or "").pieces(scope)
-    lone = pieces[0].value if len(pieces) == 1 and isinstance(pieces[0], Placed) else None
-    if step.function and isinstance(lone, dict):
-        return Attachment(lone["id"], lone["name"], lone["mime_type"])  # it stored the file itself
-    integration = step.integration
+    """Raises `NoFile` for whatever keeps the file from going."""
+    name, integration = "", step.integration
     spec = step.request or HttpRequest(url=integration.base_url or "", headers=integration.headers)
-    if lone is not None and not template(part.file or "").inputs:
-        # An API's own link is escaped already, and is relative as a browser would take it.
-        url = urljoin(spec.url, escaping.url([printed(lone)]))
-    elif not (url := escaping.url(pieces)).startswith(("http://", "https://")):
-        base = integration.base_url or urljoin(spec.url, "/")
-        url = f"{base.rstrip('/')}/{url.lstrip('/')}"
-    name = template(part.name).words(scope) if part.name else unquote(urlsplit(url).path)
-    if context.is_preview:
-        return Attachment("", name, media.UNKNOWN_TYPE)
-    response = _fetch(context, run, step, spec, url)
+    try:
+        name = template(part.name).words(scope) if part.name else ""
+        pieces = template(part.file or "").pieces(scope)
+        lone = pieces[0].value if len(pieces) == 1 and isinstance(pieces[0], Placed) else None
+        if step.function and isinstance(lone, dict):
+            return Attachment(lone["id"], lone["name"], lone["mime_type"])  # it stored it itself
+        if lone is not None and not template(part.file or "").inputs:
+            # An API's own link is escaped already, and is relative as a browser would take it.
+            url = urljoin(spec.url, escaping.url([printed(lone)]))
+        elif not (url := escaping.url(pieces)).startswith(("http://", "https://")):
+            base = integration.base_url or urljoin(spec.url, "/")
+            url = f"{base.rstrip('/')}/{url.lstrip('/')}"
+        name = name or unquote(urlsplit(url).path)
+        if context.is_preview:
+            return Attachment("", name, media.UNKNOWN_TYPE)
+        return _stored(context, name, _fetch(context, run, step, spec, url))
+    except (NoFile, TemplateError) as error:
+        missing = NoFile(text_of(error))
+        # The end of an address such as /slips/8f3a is no name to a customer.
+        if name and (part.name or mimetypes.guess_type(name)[0]):
+            missing.name = media.described(name, None, b"").name
+        raise missing from None
+
+
+def _stored(context: RunContext, name: str, response: Response) -> Attachment:
     file = media.described(name, response.headers.get("Content-Type"), response.body)
     if file.data.startswith(b"%PDF"):
         file.mime_type = "application/pdf"

@@ -7,6 +7,7 @@ from bot.cooldown import Cooldown
 from bot.store.db.database import Connection, Database
 from bot.store.ops import call_health, incidents
 from bot.store.ops.call_health import Kind
+from bot.text.i18n import Text
 
 FAILURES_TO_ALARM = 3  # in a row across all processes, so that a night's few calls are enough
 FRESH_SECONDS = 1.0
@@ -34,11 +35,19 @@ class Health:
                 self._failures.pop((kind, name), None)
                 self._database.write_unsynced(_record_success, kind, name)
 
-    def failed(self, kind: Kind, name: str, why: str, customer: int | None = None) -> None:
+    def failed(
+        self,
+        kind: Kind,
+        name: str,
+        why: Text,
+        customer: int | None = None,
+        to_alarm: int = FAILURES_TO_ALARM,
+    ) -> None:
         with contextlib.suppress(*self._database.errors):
-            if self._in_a_row(kind, name) < FAILURES_TO_ALARM or self._is_due(kind, name, False):
-                count = self._database.write_unsynced(_record_failure, kind, name, why, customer)
-                self._failures[kind, name] = count
+            if self._in_a_row(kind, name) < to_alarm or self._is_due(kind, name, False):
+                self._failures[kind, name] = self._database.write_unsynced(
+                    _record_failure, kind, name, why, customer, to_alarm
+                )
 
     def _in_a_row(self, kind: Kind, name: str) -> int:
         if time.monotonic() - self._read_at > FRESH_SECONDS:
@@ -65,9 +74,11 @@ def _record_success(db: Connection, kind: Kind, name: str) -> None:
         incidents.settle(db, "breaker_open", name)
 
 
-def _record_failure(db: Connection, kind: Kind, name: str, why: str, customer: int | None) -> int:
+def _record_failure(
+    db: Connection, kind: Kind, name: str, why: Text, customer: int | None, to_alarm: int
+) -> int:
     count = call_health.record_failure(db, kind, name, customer)
-    if count >= FAILURES_TO_ALARM:
+    if count >= to_alarm:
         incidents.report(db, ALARMS[kind], name, why=why)
         incidents.explain(db, ALARMS[kind], name, why)
     return count

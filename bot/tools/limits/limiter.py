@@ -15,7 +15,8 @@ from bot.definition.versions.catalog import FRESH_SECONDS, Catalog
 from bot.refresher import Refresher
 from bot.store.db.database import Database
 from bot.store.ops import incidents, kill_switches, usage
-from bot.text.i18n import phrase, text_of
+from bot.text.i18n import Text, phrase, text_of
+from bot.tools.limits import refusals
 from bot.tools.limits.bulkhead import Bulkhead, Full
 from bot.tools.limits.circuit_breaker import CircuitBreaker
 from bot.tools.limits.health import Health
@@ -106,7 +107,7 @@ class Limiter:
             self._observe(step, customer, answer)
             return answer
         if isinstance(answer, Failed) and answer.key == "template":
-            self.health.failed("tool", step.name, str(answer.reason), customer)
+            self.health.failed("tool", step.name, answer.reason, customer)
         if month:
             self._database.write(usage.adjust, account, month, -1, -step.tool.cost)
         return answer
@@ -132,7 +133,7 @@ class Limiter:
         """Counted apart from the tool's calls, each of which succeeded."""
         name = f"{step.name}:reply"
         if why := outcome.reason if isinstance(outcome, Failed) else outcome.reply_error:
-            self.health.failed("tool", name, str(why), customer)
+            self.health.failed("tool", name, why, customer)
         elif step.tool.reply:
             self.health.succeeded("tool", name)
 
@@ -147,7 +148,7 @@ class Limiter:
             try:
                 yield charge
             except Exception as error:
-                self.health.failed("model", use, str(error))
+                self.health.failed("model", use, text_of(error))
                 raise
         self.health.succeeded("model", use)
 
@@ -220,14 +221,15 @@ class Limiter:
     def _observe(self, step: ResolvedTool, customer: int, answer: object) -> None:
         breaker = self._breakers[step.name]
         if isinstance(answer, Unknown) or (isinstance(answer, Failed) and not answer.definite):
-            why = "a 5xx or no answer"
+            why: Text = phrase("a 5xx or no answer")
             if isinstance(answer, Failed | Pending):
-                why = str(answer.reason)
+                why = answer.reason
             self.health.failed("tool", step.name, why, customer)
             if breaker.record_failure(customer):
                 self._database.write(incidents.report, "breaker_open", step.name, why=why)
             return
         self.health.succeeded("tool", step.name)
+        refusals.observe(self.health, step, customer, answer)
         if breaker.record_success():
             self._database.write(incidents.settle, "breaker_open", step.name)
 

@@ -115,7 +115,8 @@ def test_a_type_that_meta_refuses_is_not_queued_and_the_customer_is_told(server,
     serve_files(world, "application/zip")
     ana = server.customer()
     ana.post("quiero ver mi contrato")
-    server.hurry_until(lambda: server.text("file_not_sent") in ana.heard)
+    server.hurry_until(lambda: len(ana.heard) == 2)
+    assert ana.heard == ["No pude enviarte el archivo factura.xml.", "Ahí va"]
     assert not world.hits("/media") and not server.still_open()
 
 

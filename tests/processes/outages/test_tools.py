@@ -28,6 +28,7 @@ integrations: {metered: {base_url: "http://WORLD/api", monthly_calls: 1}}
 tools:
   saldo: {request: {retries: 0}}
   referencia: {request: {retries: 0}}
+  pin_correcto: {on_error: {default: No encontramos tu cuenta.}}
   plan: {integration: metered, examples: [mi plan], direct: true}
   ticket:
     examples: [no hay internet]
@@ -121,6 +122,27 @@ def test_after_an_hour_a_person_is_called_and_the_trace_says_why(server, page):
     assert ": unknown_write" in page.inner_text("main")
 
 
+def test_a_write_that_never_left_ends_in_front_of_a_person_too(server):
+    ana = left_pending(server)
+    server.change(writes, writes.c.status == "pending", is_unsent=True, created_at=0)
+    told = [server.text("not_done", action=ACTION), server.text("handoff")]
+    server.hurry_until(lambda: ana.heard[1:] == told)
+    assert (ana.conversation.status, ana.conversation.reason) == ("waiting", "never_sent")
+
+
+@pytest.mark.parametrize(
+    ("tool", "path", "asked", "status", "count"),
+    [("ticket", "tickets", "no hay internet", 400, 5), ("saldo", "balance", "saldo", 404, 20)],
+)
+def test_a_tool_that_says_no_to_everybody_is_named(server, world, tool, path, asked, status, count):
+    world.route(f".*/{path}", Answer({"error": "API key not valid"}, status))
+    customers = server.crowd(count, asked)
+    until(lambda: all(one.heard for one in customers))
+    assert server.headline() == f"The tool {tool} keeps failing: HTTP {status}."
+    world.route(f".*/{path}", {"folio": 7, "amount": "1"})
+    until(lambda: server.customer().say(asked) and not server.still_open())
+
+
 def test_a_write_that_is_settled_as_done_gets_its_own_reply(server, world, page):
     world.first("/tickets", DROP)
     ana = server.customer()
@@ -150,6 +172,7 @@ def test_a_refused_key_is_our_failure_and_locks_nobody_out(server, world):
         ana.say("quiero ver mi contrato")
         assert ana.say(PIN) == [server.text("failed")]
     ana.say("quiero ver mi contrato")
+    assert "No encontramos tu cuenta." in ana.say("000000")[0]
     assert ana.say(PIN) == [f"Contrato de C{ana.phone}."]
 
 
