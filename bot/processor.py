@@ -93,6 +93,7 @@ class _Processor:
         self.channel = services.channels(lease.conversation.version)[lease.conversation.channel]
         self.bot = self.release.definition.bots[self.channel.settings.bot]
         self._has_slot = False
+        self._reply_id = 0  # of the latest send, whose receipts may be coming in
         self._ended: Turn | None = None
 
     def work(self) -> None:
@@ -101,7 +102,7 @@ class _Processor:
         task = None if sends_first else self._thinking(lease.work)
         task = task or lease.write_batched(partial(self._next, lambda db: None))
         while task:
-            task = lease.write_batched(partial(self._next, task()))
+            task = lease.write_batched(partial(self._next, task()), rank=self._reply_id)
             if self._ended:
                 # They are stored, and point back at the turn: it would wait for the collector.
                 self._ended.effects.clear()
@@ -132,6 +133,7 @@ class _Processor:
         self._has_slot = False
         if not stored_outbox.start(db, message.id, clock.now()):
             return partial(_pause, 0)
+        self._reply_id = message.id
         return partial(outbox.send, self.lease, self.release, self.channel, message)
 
     def _thinking(self, work: list[Message]) -> Task | None:

@@ -66,8 +66,8 @@ def accept(services: Services, events: list[tuple[str, Event]], has_buttons: boo
     database = services.database
     change = partial(store, vault=services.vault, events=events, has_buttons=has_buttons)
     match events:
-        case [(_, Receipt(status=status))] if status != "failed":
-            has_work = database.write_batched(change, key=change, synced=False)
+        case [(_, Receipt(status=status, reference=reply_id))] if status != "failed":
+            has_work = database.write_batched(change, key=change, rank=reply_id or 0, synced=False)
         case [(channel, Inbound(sender=sender))]:
             has_work = database.write_batched(change, key=(channel, sender.address))
         case _:

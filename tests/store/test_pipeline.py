@@ -161,6 +161,16 @@ def test_a_batch_takes_the_round_trips_of_one_change_and_each_gets_its_own_answe
     assert stored(database) == ["a", "b", "c"]
 
 
+def test_a_batch_runs_its_changes_in_order_of_rank(database, together):
+    ran = []
+    futures = together(
+        *(lambda db, n=n: ran.append(n) or n for n in (3, 1, 2)),
+        write=lambda change, key: database.write_batched(change, key, rank=key),
+        keys=(3, 1, 2),
+    )
+    assert ([one.result() for one in futures], ran) == ([3, 1, 2], [1, 2, 3])
+
+
 def test_changes_with_one_key_share_no_transaction(together):
     first, second, third = (one.result().id for one in together(*[XID.one] * 3, keys="aba"))
     assert first == second < third

@@ -18,8 +18,8 @@ T = TypeVar("T")
 Change = Callable[[Connection], Any]
 MOST = 100
 GATHER_SECONDS = 0.05  # for which a batch waits for the one ahead, and grows
-# A batch locks rows in no order. It gives up before a deadlock is looked for, and so does not
-# keep the others behind a row that a frozen process holds either.
+# A batch may lock rows in any order. It gives up before a deadlock is looked for, and so does
+# not keep the others behind a row that a frozen process holds either.
 LOCK_TIMEOUT = "500ms"
 _LIMIT_WAITS = Prepared(select(func.set_config("lock_timeout", bindparam("limit"), True)))
 
@@ -27,6 +27,7 @@ _LIMIT_WAITS = Prepared(select(func.set_config("lock_timeout", bindparam("limit"
 @dataclass(slots=True, eq=False)
 class _Batch:
     changes: dict[Hashable, Change] = field(default_factory=dict)
+    ranks: dict[Hashable, int] = field(default_factory=dict)
     is_open: bool = True
     ended: threading.Event = field(default_factory=threading.Event)
     results: dict[Hashable, Any] | None = None  # once it is committed
@@ -40,13 +41,13 @@ class Batches:
         self._latest = _Batch(is_open=False)
         self._latest.ended.set()
 
-    def write(self, change: Callable[[Connection], T], key: Hashable) -> T:
+    def write(self, change: Callable[[Connection], T], key: Hashable, rank: int) -> T:
         """Returns once the change is committed. If its batch fails, it is made again, alone."""
         with self._lock:
             ahead = batch = self._latest
             if not batch.is_open or key in batch.changes or len(batch.changes) >= MOST:
                 batch = self._latest = _Batch()
-            batch.changes[key] = change
+            batch.changes[key], batch.ranks[key] = change, rank
         if batch is ahead:
             batch.ended.wait()
         else:
@@ -79,9 +80,10 @@ class Batches:
             nonlocal driver
             driver, batch.doubt = db.connection.dbapi_connection, None
             _LIMIT_WAITS.queue(db, limit=LOCK_TIMEOUT)
-            results = _in_step(db, batch.changes.values())
+            keys = sorted(batch.ranks, key=batch.ranks.__getitem__)
+            results = _in_step(db, [batch.changes[key] for key in keys])
             batch.doubt = db.dialect.loaded_dbapi.OperationalError("the commit was interrupted")
-            return dict(zip(batch.changes, results, strict=True))
+            return dict(zip(keys, results, strict=True))
 
         try:
             batch.results, batch.doubt = self._commit(apply), None

@@ -86,17 +86,20 @@ class Database:
         return self.write(unsynced)
 
     def write_batched(
-        self, change: Callable[[Connection], T], key: Hashable, synced: bool = True
+        self, change: Callable[[Connection], T], key: Hashable, rank: int = 0, synced: bool = True
     ) -> T:
         """Like `write`, but shares its transaction with changes of other keys that are ready too.
 
         Locks do not keep those apart, so its `Prepared` statements may lock only what `key` names.
+        They run in order of `rank`: the id of the reply that they lock, which avoids deadlocks.
         """
         if self._group:
             return self._group.write(change, flush=synced)
-        return self._batches[synced].write(change, key)
+        return self._batches[synced].write(change, key, rank)
 
-    def write_with_retry(self, change: Callable[[Connection], T], batch_key: Hashable = None) -> T:
+    def write_with_retry(
+        self, change: Callable[[Connection], T], key: Hashable = None, rank: int = 0
+    ) -> T:
         """Like `write` or `write_batched`, but waits out an outage. Repeats no commit in doubt."""
         deadline, applied = time.monotonic() + OUTAGE_SECONDS, False
 
@@ -109,7 +112,7 @@ class Database:
 
         while True:
             try:
-                return self.write_batched(apply, batch_key) if batch_key else self.write(apply)
+                return self.write_batched(apply, key, rank) if key else self.write(apply)
             except self.errors as error:
                 in_doubt = applied and not self.is_sqlite
                 if in_doubt or not self._is_outage(error) or time.monotonic() > deadline:

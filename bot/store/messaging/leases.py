@@ -69,9 +69,9 @@ class Lease:
     ) -> T:
         return self.database.write_with_retry(self._fenced(lambda db: change(db, *args, **named)))
 
-    def write_batched(self, change: Callable[[Connection], T]) -> T:
+    def write_batched(self, change: Callable[[Connection], T], rank: int = 0) -> T:
         """Like `write`, in a transaction that other conversations' changes may share."""
-        return self.database.write_with_retry(self._fenced(change), batch_key=self.id)
+        return self.database.write_with_retry(self._fenced(change), self.id, rank)
 
     def _fenced(self, change: Callable[[Connection], T]) -> Callable[[Connection], T]:
         def fenced(db: Connection) -> T:
