@@ -33,8 +33,11 @@ def targets_of(tool: Any) -> list[str]:
 
 def wired_to(tool: Mapping[str, Any]) -> list[str]:
     """The tools that a `model.task` may call."""
-    pins = _mappings(tool, "auto_parameters") if tool.get("uses") == TASK else []
-    return [str(name) for one in pins for name in listed(one.get("tools"))]
+    return [str(name) for one in _pins(tool, TASK) for name in listed(one.get("tools"))]
+
+
+def _pins(tool: Mapping[str, Any], builtin: str) -> list[dict[str, Any]]:
+    return _mappings(tool, "auto_parameters") if tool.get("uses") == builtin else []
 
 
 def triggered(entries: Mapping[Key, Any]) -> list[str]:
@@ -61,7 +64,7 @@ def reached(entries: Mapping[Key, Any], names: Iterable[str]) -> dict[Key, Any]:
 
 
 def leading_to(entries: Mapping[Key, Any], target: Key) -> list[Key]:
-    """The other entries that lead to a tool, a team or a channel."""
+    """The other entries that cannot do without it. A bot that only offers a tool can."""
     others = (key for key in entries if key != target)
     return [key for key in others if any(_mentions(key, entries[key], target))]
 
@@ -75,7 +78,9 @@ def renaming(entries: Mapping[Key, Any], old: Key, name: str) -> dict[Key, Any]:
     }
     for key, entry in edits.items():
         for holder, field in _mentions(key, entry, old):
-            holder[field] = name
+            was = holder[field]
+            names = [name if one == old[1] else one for one in listed(was)]
+            holder[field] = names if isinstance(was, list) else name
     return edits
 
 
@@ -83,14 +88,20 @@ def _mentions(key: Key, entry: Any, target: Key) -> Iterator[tuple[dict[str, Any
     """Yields each mapping and field in which the entry names the target."""
     places: list[tuple[dict[str, Any], str]] = []
     match key[0], target[0], entry:
-        case "tools", "tools", _:
-            places = [(link, "tool") for link in buttons_of(entry) + rules_of(entry)]
+        case "tools", "tools", dict():
+            leads = buttons_of(entry) + rules_of(entry) + _pins(entry, "schedule_action")
+            places = [(entry, "requires"), *((link, "tool") for link in leads)]
+            places += [(pins, "tools") for pins in _pins(entry, TASK)]
         case "bots", "tools", dict():
-            places = [(entry, field) for field in SUBMISSIONS]
+            places = [(entry, field) for field in (*SUBMISSIONS, "verify_with")]
         case "triggers", "tools", dict():
             places = [(entry, field) for field in TRIGGERED]
         case "triggers", "channels", dict():
             places = [(entry, "channel")]
         case "tools", "teams", dict():
             places = [(entry, "handoff")]
-    return ((holder, field) for holder, field in places if holder.get(field) == target[1])
+        case "tools", "integrations", dict():
+            places = [(entry, "integration")]
+        case "channels", "bots", dict():
+            places = [(entry, "bot")]
+    return ((holder, field) for holder, field in places if target[1] in listed(holder.get(field)))

@@ -153,6 +153,32 @@ def test_links_follow_a_rename_and_stand_in_the_way_of_deleting(editor):
     assert editor.draft.entries == entries
 
 
+def test_every_kind_of_use_is_named_on_deleting_and_follows_a_rename(editor):
+    says, asks = {"reply": "Hola"}, {"request": {"url": "https://a.example"}}
+    task = {"uses": "model.task", "auto_parameters": {"prompt": "Hazlo", "tools": ["uno"]}}
+    later = {"uses": "schedule_action", "auto_parameters": {"tool": "uno"}}
+    users = {
+        "tools/requiere": says | {"requires": "uno"},
+        "tools/boton": {"reply": [{"text": "a", "buttons": [{"title": "b", "tool": "uno"}]}]},
+        "tools/sigue": says | {"next": [{"tool": "uno"}]},
+        "tools/tarea": task,
+        "tools/luego": later,
+        "bots/verifica": {"verify_with": ["uno"]},
+        "bots/carrito": {"on_order": "uno"},
+        "bots/formulario": {"on_form": "uno"},
+        "triggers/gancho": {"type": "webhook", "secret": "s" * 32, "tool": "uno"},
+    }
+    for path, entry in ({"tools/uno": asks | says | {"grants": "identified"}} | users).items():
+        part, name = path.split("/")
+        typed = {"name": name, "entry:yaml": jsontext.dumps(entry)}
+        assert editor.open(f"/{part}/_new").save(typed).status == 200, path
+    tool = editor.open("/tools/uno").save({"name": "dos"})
+    assert '"uno"' not in jsontext.dumps(list(editor.draft.entries.values()))
+    refusal = tool.press("Eliminar").soup.select_one("[role=alert]").text
+    assert "dos se usa en" in refusal and ("tools", "dos") in editor.draft.entries
+    assert [path for path in users if path.split("/")[1] not in refusal] == []
+
+
 def test_a_test_run_shows_buttons_and_what_comes_next(editor, world):
     def run(tool, typed=()):
         url = editor.open(f"/tools/{tool}").ask("test", typed)["url"]

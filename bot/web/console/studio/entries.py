@@ -1,5 +1,7 @@
 """The lists of the definition's entries, such as tools and bots, and each one's form."""
 
+from typing import Any
+
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
@@ -10,7 +12,7 @@ from bot.definition import builtins
 from bot.definition.checks.builtin_tools import OVERRIDABLE
 from bot.definition.models.errors import DefinitionError, Issue
 from bot.definition.versions import drafts, links, loading
-from bot.definition.versions.drafts import EditConflict, Key, listed
+from bot.definition.versions.drafts import EditConflict, Key
 from bot.definition.versions.publish import entry_difference
 from bot.web.console.base import allow, answer, services, t
 from bot.web.console.studio import channels, checklist, section
@@ -129,22 +131,22 @@ def delete(part: str, name: str) -> ResponseReturnValue:
     key, seen = (part, name), request.form["seen"]
     if key not in draft().entries:  # a second click
         return redirect(url_for(".listing", part=part))
-    if users := _users_of(key):
+    edits = {key: None} | (bots_following(name, None) if part == "tools" else {})
+    if users := _users_of(key, edits):
         flash(t("in_use", name=name, users=", ".join(users[:10])), "danger")
         return redirect(link_to(key))
     with flashing_refusals():
-        save({key: None} | (bots_following(name, None) if part == "tools" else {}), {key: seen})
+        save(edits, {key: seen})
         flash(t("deleted", name=name))
         return redirect(url_for(".listing", part=part))
     return redirect(link_to(key))
 
 
-def _users_of(key: Key) -> list[str]:
-    """The entries that cannot do without it. A bot only loses a tool."""
-    field = {"tools": "requires", "integrations": "integration", "bots": "bot"}.get(key[0])
-    entries = [(other, one) for other, one in draft().entries.items() if isinstance(one, dict)]
-    users = [other for other, one in entries if key[1] in listed(one.get(field))]
-    return [name for _, name in dict.fromkeys(users + links.leading_to(draft().entries, key))]
+def _users_of(key: Key, edits: dict[Key, Any]) -> list[str]:
+    """The entries that name it, and any other that deleting it would break."""
+    broken = map(drafts.key_of, draft().new_issues(edits))
+    users = dict.fromkeys([*links.leading_to(draft().entries, key), *broken])
+    return [name or part for part, name in users]
 
 
 @section.get("/session")

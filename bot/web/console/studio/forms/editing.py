@@ -20,7 +20,7 @@ from bot.web.console.studio.forms.form import ROOT, Form, Schema, resolved, sche
 
 NEW = "_new"  # no entry can be called so
 STARTS = {"tools": ("uses", "title", "description"), "integrations": ("uses",)}
-TOOL_LISTS = ("tools", "preapproved", "verify_with")
+TOOL_LISTS = ("tools", "preapproved")
 # A template's header is text, or a file with its name.
 HEADER = {
     "title": "Header",
