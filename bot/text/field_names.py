@@ -29,6 +29,11 @@ def is_phone(name: str) -> bool:
     return bool(words & _PHONE) and "id" not in words and words <= _PHONE | _NEUTRAL
 
 
+def has_phone(words: list[str]) -> bool:
+    """Whether a name's words speak of anybody's phone, and not of a phone's id."""
+    return "id" not in words and any({word, word.removesuffix("s")} & _PHONE for word in words)
+
+
 def is_record(name: str) -> bool:
     words = {word if word in _RECORD else word.removesuffix("s") for word in words_of(name)}
     return words == {"id"} or (bool(words & _RECORD) and words <= _RECORD | _NEUTRAL)

@@ -42,6 +42,10 @@ def is_word(text: str) -> bool:
     )
 
 
+def hints_at_secret(key: str) -> bool:
+    return bool(_HINTS.intersection(field_names.words_of(key)))
+
+
 def looks_secret(key: str, value: str) -> bool:
     """Whether a value looks random or, where its name hints at a credential, could be one."""
     words = set(field_names.words_of(key))

@@ -48,6 +48,21 @@ def test_a_samples_phone_is_pointed_out_until_it_is_published(editor, world):
     assert not editor.open("/versions").soup.select(".alert-warning")
 
 
+def test_a_phone_inside_a_value_is_pointed_out_and_replaced_alone(editor, world):
+    world.route("/deuda", {"total": 1})
+    body = """{"query": "{ cliente(telefono: \\"55 1234 5678\\") { saldo } }", "n": 5}"""
+    page = imported(editor, f"'{world.url}/deuda?q=tel%3A%2B525599887766' -d '{body}'")
+    page = page.save({"bots": "soporte", "entry.reply.0.text": "{{total}}", "entry.effect": "read"})
+    assert editor.open("/versions").text.count("parece el teléfono") == 2
+    for caution in page.ask("insight")["cautions"]:
+        page = page.save(page.ask("with-phone", {"sample": caution["sample"]}))
+    run_of(editor, page, {"phone": "+52 33 1111 2222"})
+    sent = world.hits("/deuda")[-1]
+    assert sent.query["q"] == "tel:+523311112222"
+    assert sent.json == {"query": '{ cliente(telefono: "3311112222") { saldo } }', "n": 5}
+    assert not editor.open("/versions").soup.select(".alert-warning")
+
+
 def test_telefono_is_pointed_to_the_senders_phone(editor):
     page, typed = editor.open("/tools/saldo"), {"entry.request.url": "/c/{{telefono}}"}
     found = page.ask("insight", typed)

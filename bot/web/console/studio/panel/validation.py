@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from flask import render_template
+from flask import render_template, request
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 
@@ -25,6 +25,7 @@ from bot.web.console.studio import section
 from bot.web.console.studio.common import draft
 from bot.web.console.studio.forms import typed_keys
 from bot.web.console.studio.forms.editing import Editing
+from bot.web.console.studio.forms.widgets import WIDGETS
 
 UNNAMED = "new_tool"
 FORMATS = {"date": "2027-01-31", "time": "16:30", "boolean": "true, false", "object": '{"a": 1}'}
@@ -59,6 +60,20 @@ def insight(name: str) -> ResponseReturnValue:
         return answer({"issues": issues} | _explained(editing, part, bool(issues)))
     except (ValidationError, TemplateError):  # as it often is, halfway through typing
         return answer({"issues": issues})
+
+
+@section.post("/tools/<name>/with-phone")
+@allow("admin")
+def with_phone(name: str) -> ResponseReturnValue:
+    """The new text of each input that holds a sample's phone."""
+    form, texts = Editing("tools", name).form, {}
+    for one in form.root.walk():
+        if one.path in cautions.SENT:
+            path = tuple(map(str, one.path))
+            mended = cautions.with_phone(form.value, path, request.form["sample"])
+            if mended != cautions.with_phone(form.value, path, ""):
+                texts[one.name] = WIDGETS[one.kind].show(mended)
+    return answer(texts)
 
 
 def _explained(editing: Editing, part: dict[Key, Any], has_issues: bool) -> dict[str, Any]:

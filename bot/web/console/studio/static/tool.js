@@ -69,14 +69,15 @@ function rewriteRequest(change) {
   for (const input of requestInputs) if (change(input.value) !== input.value) write(input, change(input.value));
 }
 
-function cautionView({ message, written, offer }) {
+async function usePhone(sample) {
+  const typed = new FormData(form);
+  typed.set("sample", sample);
+  for (const [id, text] of Object.entries(await call(address("with-phone"), typed))) write(document.getElementById(id), text);
+}
+
+function cautionView({ message, sample, offer }) {
   const view = element("div", "alert alert-warning py-2 mb-2", message);
-  const sample = written.replace(/\W/g, "\\$&");
-  const replace = (text) => text
-    // In YAML, a value that starts with a brace needs quotes.
-    .replace(new RegExp(`^(\\s*(?:- )?[\\w-]+: )${sample}$`, "gm"), (all, key) => (text === document.getElementById("entry.request.body").value ? `${key}"${offer}"` : key + offer))
-    .replace(new RegExp(`(?<!\\d)${sample}(?!\\d)`, "g"), offer);
-  if (offer) view.append(" ", button("btn btn-sm btn-outline-primary", t("js_use", { offer }), () => rewriteRequest(replace)));
+  if (offer) view.append(" ", button("btn btn-sm btn-outline-primary", t("js_use", { offer }), () => usePhone(sample)));
   return view;
 }
 
