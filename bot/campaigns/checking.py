@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import json
 
 from bot import clock
-from bot.campaigns import single_run
+from bot.campaigns import single_run, standing
 from bot.campaigns.audience import Audience
 from bot.campaigns.plan import CampaignError, Plan, can_be_sent
 from bot.campaigns.preview import Preview
@@ -125,6 +125,7 @@ def _store(
         for row, why in zip(fit, audience.obstacles([row["phone"] for row in fit]), strict=True):
             row.update(_skipped(why) if why else {})
         database.write_unsynced(_add, number, checked)
+    database.write_unsynced(standing.update_twins, number)
     if shared := database.read(rows.shared_phones, number):
         note = phrase(
             "Rows with an earlier row's phone and other values: {count}. Each is sent.",

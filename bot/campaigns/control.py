@@ -1,4 +1,4 @@
-"""Starting, pausing, resuming and cancelling a campaign. A repeat of any does nothing more."""
+"""Starting, pausing, resuming, resending and cancelling a campaign. A repeat does nothing more."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, time, timedelta
@@ -71,6 +71,7 @@ def start(
         return
     if at is not None and not now - LATE_SECONDS < at < now + FURTHEST_SECONDS:
         raise CampaignError(phrase("The time must be between now and a year from now."))
+    standing.update_twins(db, campaign_id)
     if repeats == "skip":
         rows.skip_waiting(db, campaign_id, phrase("an earlier campaign has it"), if_sent=True)
     elif not repeats and (before := rows.sent_before(db, campaign_id))[0]:
@@ -124,12 +125,31 @@ def prepare_resume(services: Services, campaign: Campaign) -> Plan:
     return live if live.step.parameters == checked.step.parameters else checked
 
 
+def resend(db: Connection, campaign_id: int, person: str) -> None:
+    """Queues again each stored message that did not arrive. No tool runs.
+
+    Call `standing.refresh` first. A campaign that has ended is reopened; a paused one stays so.
+    """
+    campaigns.lock_starts(db)
+    campaign = _locked(db, campaign_id)
+    if not (unsent := rows.with_unsent_message(db, campaign_id)):
+        if campaign.status in ACTIVE:
+            return
+        raise CampaignError(phrase("No row has a message to send again."))
+    for row in unsent:
+        pausing.requeue_row(db, row, keeps_run=True)
+    status = "paused" if campaign.status == "paused" else "sending"
+    judged_after = rows.last_started(db, campaign_id)
+    campaigns.change(db, campaign_id, status=status, ended_at=0, judged_after=judged_after)
+    audit.record(db, person, "campaign.resend", str(campaign_id), rows=len(unsent))
+
+
 def cancel(db: Connection, campaign_id: int, person: str) -> None:
     """Skips the rows that wait, and holds back the messages that have not left."""
     campaign, now = _locked(db, campaign_id), clock.now()
     if campaign.status not in ("draft", *ACTIVE):
         return
-    rows.skip_waiting(db, campaign_id, standing.CANCELLED)
+    rows.skip_waiting(db, campaign_id, rows.CANCELLED)
     _hold_unsent(db, campaign_id)
     campaign.details.samples, campaign.details.why_paused = [], None
     ended = {"status": "cancelled", "ended_at": now, "start_at": min(campaign.start_at or now, now)}
@@ -168,6 +188,8 @@ def moment_of(typed: str, zone: ZoneInfo) -> float:
 
 
 def _begin(db: Connection, campaign: Campaign, person: str, **values: Any) -> None:
+    for twin in rows.failed_twins(db, campaign.id):
+        pausing.settle_letters(db, twin)
     campaign.details.samples = []
     campaigns.change(db, campaign.id, status="sending", details=campaign.details, **values)
     number = str(campaign.id)

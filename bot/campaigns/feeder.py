@@ -127,9 +127,9 @@ def _started(db: Connection, services: Services, plan: Plan, campaign: Campaign,
 
 
 def _sent_again(db: Connection, row: Row) -> Row:
-    """Its tool has run, and the provider refused its message."""
+    """Its tool has run, and its message was refused or held back."""
     conversations.lock(db, row.conversation_id or 0)
     for reply in standing.replies_in(rows.timeline(db, row)):
-        if reply.status == "failed":
+        if reply.status in ("failed", "held"):
             send_failures.send_again(db, reply)
-    return standing.standing(row, rows.timeline(db, row))
+    return standing.standing(db, replace(row, state="sending"))

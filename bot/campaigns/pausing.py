@@ -56,13 +56,18 @@ def requeue(db: Connection, campaign: Campaign, plan: Plan) -> None:
         for row in failed:
             is_refused = _has_code(row.why, codes)
             if is_refused or ((step := standing.step_held_by_limit(row)) and writes <= {step}):
-                _requeue_row(db, row, keeps_run=is_refused)
+                requeue_row(db, row, keeps_run=is_refused)
         after = failed[-1].id
 
 
-def _requeue_row(db: Connection, row: Row, keeps_run: bool) -> None:
+def settle_letters(db: Connection, row: Row) -> None:
+    """Its message goes by another way, so a replay would be a second one."""
     for reply in standing.replies_in(rows.timeline(db, row)):
         incidents.settle(db, "failed_send", str(reply.id))
+
+
+def requeue_row(db: Connection, row: Row, keeps_run: bool) -> None:
+    settle_letters(db, row)
     new = replace(row, state="waiting", why=None, reply_id=None, heard_id=None)
     if rows.is_in_later_campaign(db, row):
         new = replace(new, state="skipped", why=phrase("a later campaign has it"))

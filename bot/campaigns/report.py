@@ -24,13 +24,17 @@ class Forecast(NamedTuple):
     skipped: int
     sent_before: int  # by another campaign, so they are among the skipped unless sent again
     latest: int  # the number of the latest such campaign
+    written_only: int  # of those, the ones that may have written, and whose message did not arrive
+    written_in: int  # the latest campaign with such a row
 
 
 def forecast(database: Database, campaign_id: int, sends_repeats: bool = False) -> Forecast:
     states = database.read(rows.states, campaign_id)
     repeats, latest = database.read(rows.sent_before, campaign_id)
     left_out = 0 if sends_repeats else repeats
-    return Forecast(states["waiting"] - left_out, states["skipped"] + left_out, repeats, latest)
+    written = database.read(rows.written_only, campaign_id) if repeats else (0, 0)
+    to_send, skipped = states["waiting"] - left_out, states["skipped"] + left_out
+    return Forecast(to_send, skipped, repeats, latest, *written)
 
 
 def status_of(campaign: Campaign) -> str:

@@ -23,6 +23,7 @@ LOST_DIGITS = phrase(
 )
 MISFITS = {
     ("bad_cell", "number"): phrase("is not a number such as 1250.50, in the column's one currency"),
+    ("odd_unit", "number"): phrase("is in another unit than the rest of its column"),
     ("bad_cell", "date"): phrase("is not a date such as 2027-01-31"),
     ("bad_cell", "boolean"): phrase("must be true or false"),
     ("ambiguous_cell", "number"): phrase("could be two numbers: write it like 1250 or 1.25"),

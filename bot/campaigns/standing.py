@@ -5,11 +5,12 @@ import time
 
 from msgspec.structs import replace
 
-from bot.runs import recipients, tool_runs
+from bot.runs import recipients, tool_runs, workflows
 from bot.store.campaigns import rows
 from bot.store.campaigns.rows import Row, State
 from bot.store.db.database import Connection, Database
 from bot.store.db.message_content import OFFER
+from bot.store.messaging import write_journal
 from bot.store.messaging.messages import Message
 from bot.text.i18n import Phrase, Text, phrase
 from bot.tools import outcomes
@@ -17,13 +18,12 @@ from bot.tools import outcomes
 IN_FLIGHT: tuple[State, ...] = ("running", "sending")
 ANSWER_SECONDS = 7 * 86400  # as long as a button lasts
 BATCH = 500
-CANCELLED = phrase("the campaign was cancelled")
 AWAITS = phrase("it waits for an agent's approval")
 HELD: dict[str | None, Text] = {
     "opted_out": recipients.OPTED_OUT,
     "no_marketing": recipients.NO_MARKETING,
     "window_closed": recipients.WINDOW_CLOSED,
-    "cancelled": CANCELLED,
+    "cancelled": rows.CANCELLED,
 }
 # A reply's statuses, from the least advanced, with the state of a row that has got no further.
 STATES: dict[str, State] = {
@@ -50,14 +50,33 @@ def refresh(database: Database, campaign_id: int) -> None:
 
 def update(db: Connection, changed: list[Row]) -> None:
     for row in changed:
-        rows.save(db, row, standing(row, rows.timeline(db, row)))
+        rows.save(db, row, standing(db, row))
 
 
-def standing(row: Row, timeline: list[Message]) -> Row:
-    """`timeline` starts at the row's run."""
+def update_twins(db: Connection, campaign_id: int) -> None:
+    """A row that another campaign failed to send may have been replayed or settled since."""
+    update(db, rows.failed_twins(db, campaign_id))
+
+
+def standing(db: Connection, row: Row) -> Row:
+    timeline = rows.timeline(db, row)
     if not timeline or timeline[0].id != row.run_id:  # retention took it, or a change of number
         state = "done" if row.state in IN_FLIGHT else row.state
         return replace(row, state=state, reply_id=None, heard_id=None)
+    row = _as_shown_by(timeline, row)
+    return replace(row, wrote=row.state in rows.UNSENT and _may_have_written(db, timeline[0]))
+
+
+def _may_have_written(db: Connection, run: Message) -> bool:
+    tool_run = tool_runs.tool_run_of(run)
+    if run.status in ("awaiting", "failed"):  # an approval or a replay would carry it on
+        return True
+    keys = [*tool_run.writes, *workflows.writes_begun(tool_run.run)]
+    entries = (write_journal.get(db, key) for key in keys)
+    return any(not entry or entry.status != "failed" for entry in entries)
+
+
+def _as_shown_by(timeline: list[Message], row: Row) -> Row:
     run = timeline[0]
     if run.due_at is not None:
         return replace(row, state="running", why=None, reply_id=None)

@@ -125,6 +125,16 @@ def resume(number: int) -> None:
 
 @campaign.command()
 @number_argument
+def resend(number: int) -> None:
+    """Send again the messages that failed, without running the tool."""
+    with _opened() as services:
+        report.refresh(services.database, _found(services, number))
+        services.database.write(control.resend, number, operator())
+        _show_progress(services, _found(services, number))
+
+
+@campaign.command()
+@number_argument
 def cancel(number: int) -> None:
     """Skip all that has not been sent."""
     with _opened() as services:
@@ -163,6 +173,12 @@ def _show_check(
     _say(f"\n{forecast.to_send:,} to send through {draft.channel}, {forecast.skipped:,} skipped.")
     if forecast.sent_before:
         _say(control.sent_before_text(forecast.sent_before, forecast.latest))
+    if forecast.written_only:
+        _say(
+            f"Of those, {forecast.written_only:,} got no message, but their write was or may have"
+            f" been made. `talcual campaign resend {forecast.written_in}` sends just the messages;"
+            " --repeats send writes again."
+        )
     for note in draft.details.notes:
         _say(note)
     if at:

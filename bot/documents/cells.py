@@ -23,6 +23,7 @@ _TOTAL = re.compile(r"(gran |grand |sub ?)?(total(es|s)?|totais|suma|soma|sum)( 
 _UNIT = re.compile(r"^[A-Z]{0,2}[$€£]|(?<=^[-−])[A-Z]{0,2}[$€£]|^S/|(?<=^[-−])S/|[€%]$")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}")  # a spreadsheet's phone or reference
 _BARE = re.compile(r"-?[0-9][0-9.,]{0,40}")
+_MARKS = frozenset(".,")
 _MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
 
 
@@ -68,7 +69,8 @@ class Column:
         self.kind, self._locale = kind, locale
         self._readers = _readers(kind, locale, day_first) if kind else []
         self._fitting = set(self._readers)
-        self._units = Counter[str]()
+        self._currencies = Counter[str]()
+        self._is_percentage = Counter[bool]()
         self._marks: set[str] = set()
         self._padded_widths: set[int] = set()
         self._readings = functools.lru_cache(maxsize=1024)(self._read_every_way)
@@ -76,7 +78,7 @@ class Column:
     @property
     def is_mixed(self) -> bool:
         """Whether its cells so far are written in more than one way."""
-        return bool(self.kind) and (not self._fitting or len(self._units) > 1)
+        return bool(self.kind) and (not self._fitting or self._has_several_units())
 
     def learn(self, text: str) -> None:
         if not self.kind:
@@ -85,8 +87,10 @@ class Column:
         elif text and (readings := self._readings(text)):
             self._fitting.intersection_update(readings)
             if self.kind == "number":
-                self._units.update(_UNIT.findall(text))
-                self._marks.update(mark for mark in ".," if mark in text)
+                self._is_percentage[text.endswith("%")] += 1
+                for currency in _currencies(text):
+                    self._currencies[currency] += 1
+                self._marks.update(_MARKS.intersection(text))
 
     def read(self, text: str) -> Any:
         """An empty cell is None. Raises `Misfit`."""
@@ -97,8 +101,10 @@ class Column:
                 raise Misfit("lost_digits")
             return text
         readings = self._readings(text)
-        if not readings or (len(self._units) > 1 and self._has_odd_unit(text)):
+        if not readings:
             raise Misfit("bad_cell")
+        if self._has_several_units() and self._has_odd_unit(text):
+            raise Misfit("odd_unit")
         values = {readings[one] for one in self._fitting & readings.keys() or readings}
         if len(values) > 1 and not self._is_local_money():
             raise Misfit("ambiguous_cell")
@@ -118,14 +124,19 @@ class Column:
                 continue
         return readings
 
+    def _has_several_units(self) -> bool:
+        return len(self._currencies) > 1 or len(self._is_percentage) > 1
+
     def _has_odd_unit(self, text: str) -> bool:
-        """Dollars among pesos are not pesos."""
-        return _UNIT.findall(text) != [self._units.most_common(1)[0][0]]
+        """Dollars among pesos are not pesos, and neither is a percentage."""
+        if text.endswith("%") != (self._is_percentage[True] > self._is_percentage[False]):
+            return True
+        usual = [currency for currency, _ in self._currencies.most_common(1)]
+        return len(self._currencies) > 1 and _currencies(text) != usual
 
     def _is_local_money(self) -> bool:
         """Money has no three decimals, so $85.000 is thousands where they are written so."""
-        is_money = bool(self._units.keys() - {"%"})
-        return is_money and self._marks == {numbers.get_group_symbol(self._locale)}
+        return bool(self._currencies) and self._marks == {numbers.get_group_symbol(self._locale)}
 
 
 def read(kind: str | None, name: str, cells: list[tuple[int, str]], locale: Locale) -> list[Any]:
@@ -149,6 +160,10 @@ def text_for(kind: str | None, row: Row, place: int) -> str:
     text = row.cells[place]
     is_doubtful = kind == "number" and place in row.numbers and has_two_readings(text.rstrip("%"))
     return re.sub(r"%?$", r"0\g<0>", text, count=1) if is_doubtful else text
+
+
+def _currencies(text: str) -> list[str]:
+    return [unit for unit in _UNIT.findall(text) if unit != "%"]
 
 
 def _readers(kind: str, locale: Locale, day_first: bool | None) -> list[Reader]:

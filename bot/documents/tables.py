@@ -17,6 +17,7 @@ SEPARATORS = ("\t", ";", ",", "|")
 SAMPLE_ROWS = 100
 MAX_ROWS = 200_000
 MAX_COLUMNS = 500
+_CUT_NUMBER = re.compile(r"(^|\n)[^\d\n]{0,4}\d{1,3}\n\d{2,3}(\.\d+)?(\n|$)")  # a cell a line
 _EXCEL_HINT = re.compile(r'\A"?sep=(.)"?(?=[\r\n])', re.IGNORECASE)
 
 
@@ -81,12 +82,13 @@ def headed(
             "unreadable",
             phrase('has two columns called "{name}" on line {line}', name=name, line=header.line),
         )
-    return list(named.values()), _body(itertools.chain(body, rows), named, header.line)
+    usual = min((len(row.cells) for row in body), default=0)
+    return list(named.values()), _body(itertools.chain(body, rows), named, header, usual)
 
 
-def _body(rows: Iterator[Row], named: dict[int, str], header_line: int) -> Iterator[Row]:
+def _body(rows: Iterator[Row], named: dict[int, str], header: Row, usual: int) -> Iterator[Row]:
     for row in itertools.islice(rows, MAX_ROWS):
-        yield _under(named, row, header_line)
+        yield _under(named, row, header, usual)
     if next(rows, None):
         raise UnreadableFile("too_large", phrase("has over {most} rows", most=f"{MAX_ROWS:,}"))
 
@@ -145,16 +147,27 @@ def _reach(row: Row) -> int:
     return max(index for index, cell in enumerate(row.cells, 1) if cell)
 
 
-def _under(named: dict[int, str], row: Row, header_line: int) -> Row:
+def _is_shifted(row: Row, header: Row, usual: int) -> bool:
+    """Whether a separator within a value may have made it too wide.
+
+    Some programs end every row but the header with a separator. `usual` is then their width.
+    """
+    width = len(row.cells)
+    return width > len(header.cells) and (
+        width > usual or bool(_CUT_NUMBER.search("\n".join(row.cells)))
+    )
+
+
+def _under(named: dict[int, str], row: Row, header: Row, usual: int) -> Row:
     cells = [row.cells[index] if index < len(row.cells) else "" for index in named]
-    if sum(map(bool, cells)) < _filled(row):
+    if sum(map(bool, cells)) < _filled(row) or _is_shifted(row, header, usual):
         raise UnreadableFile(
             "unreadable",
             phrase(
                 "has a value on line {line} under no column of the header on line {header_line};"
                 " name the column, or put quotes around a value that holds the separator",
                 line=row.line,
-                header_line=header_line,
+                header_line=header.line,
             ),
         )
     numbers = [place for place, index in enumerate(named) if index in row.numbers]

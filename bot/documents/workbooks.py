@@ -1,13 +1,14 @@
-"""An Excel workbook's rows, each cell as the text that loses nothing of it."""
+"""An Excel workbook's rows, each cell as text, and each number as Excel shows it."""
 
 import contextlib
+import functools
 import io
 import itertools
 import re
 from collections.abc import Collection, Iterator
 from datetime import date, datetime, time, timedelta
-from decimal import Decimal
-from typing import Any
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Any, NamedTuple
 
 from bot.documents.rows import TOP_ROWS, Row
 from bot.documents.text import UnreadableFile
@@ -19,6 +20,17 @@ OLE = b"\xd0\xcf\x11\xe0"
 EXCEL_DIGITS = 15  # it turns any further digit of a number to zero
 _HIDDEN_ROW = re.compile(rb'<(?:\w{1,9}:)?row [^>]{0,400}?hidden="(?:1|true)"')
 _CODE_FORMAT = re.compile(r"0[0 -]*0")  # such as 000000 or 00-0000
+# In a format: quoted words, a colour or a currency, and an escaped or a padding character.
+_LITERAL = re.compile(r'"[^"]{0,255}"|\[[^\[\]]{0,255}\]|[\\_*].')
+MAX_DECIMALS = 30
+_EXACT = Context(prec=2 * MAX_DECIMALS, rounding=ROUND_HALF_UP)
+
+
+class _Format(NamedTuple):
+    fewest_decimals: int
+    most_decimals: int
+    unit: str
+    code: str
 
 
 def is_workbook(data: bytes) -> bool:
@@ -70,7 +82,10 @@ def _explained() -> Iterator[None]:
 
 def _sheets(data: bytes) -> Iterator[tuple[Any, Iterator[Row]]]:
     import openpyxl
+    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
+    # Some programs state too few rows. If a sheet states none, openpyxl would parse it twice.
+    ReadOnlyWorksheet._get_size = lambda sheet: None  # type: ignore[attr-defined]
     if data.startswith(OLE):
         raise UnreadableFile(
             "encrypted", phrase("has a password, or is an old .xls; save it as a plain .xlsx")
@@ -95,9 +110,11 @@ def _has_hidden_rows(sheet: Any) -> bool:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     with _explained():
-        sheet.reset_dimensions()  # some programs state too few rows
         for line, cells in enumerate(sheet.iter_rows(), 1):
-            if any(texts := [_text(cell) for cell in cells]):
+            texts = [_text(cell) for cell in cells]
+            while texts and not texts[-1]:  # cells that have only a style
+                texts.pop()
+            if texts:
                 numbers = [at for at, cell in enumerate(cells) if type(cell.value) in (int, float)]
                 yield Row(line, texts, tuple(numbers))
 
@@ -128,21 +145,30 @@ def _hour(value: time) -> str:
 
 
 def _number(value: float, style: str) -> str:
-    """With the zeros that its format adds at either end. It is never rounded to the format."""
+    """The number that Excel shows: rounded to its format, with the zeros that the format adds."""
     if abs(value) >= 10**EXCEL_DIGITS:
         return f"{value:.5E}"  # as Excel shows it, so that its lost digits are noticed
     number = Decimal(f"{value:.{EXCEL_DIGITS}g}")
-    if style == "General":
+    if not (form := _format(style, value < 0)):
         return f"{number:f}"
-    style = style.partition(";")[0].replace("\\", "")
-    code = style.replace('"', "")
-    if _CODE_FORMAT.fullmatch(code) and number >= 0 and number == int(number):
-        digits = str(int(number)).zfill(code.count("0"))
-        fits = len(digits) == code.count("0")
-        return code.replace("0", "{}").format(*digits) if fits else digits
-    style = re.sub(r'"[^"]{0,99}"', "", style)
-    unit = "%" if "%" in style else ""
-    number = (number * 100).normalize() if unit else number
-    shown = re.search(r"\.(0+)(?![0E])", style)
-    decimals = max(len(shown[1]) if shown else 0, len(f"{number:f}".partition(".")[2]))
-    return f"{number:.{decimals}f}{unit}"
+    number *= 100 if form.unit else 1
+    number = _EXACT.quantize(number, Decimal(1).scaleb(-form.most_decimals)) or Decimal(0)
+    if form.code and number >= 0:
+        digits = str(number).zfill(form.code.count("0"))
+        fits = len(digits) == form.code.count("0")
+        return form.code.replace("0", "{}").format(*digits) if fits else digits
+    decimals = max(form.fewest_decimals, len(f"{number.normalize():f}".partition(".")[2]))
+    return f"{number:.{decimals}f}{form.unit}"
+
+
+@functools.lru_cache(maxsize=256)
+def _format(style: str, is_negative: bool) -> _Format | None:
+    """None if it sets no decimals: General, text, a fraction, an exponent or thousands."""
+    sections = _LITERAL.sub("", style).split(";")
+    section = sections[1] if is_negative and len(sections) > 1 else sections[0]
+    if not re.search("[0#?]", section) or re.search(r"[Ee][-+]|[0#?]/|[0#?],(?![0#?])", section):
+        return None
+    decimals = re.sub("[^0#?]", "", section.partition(".")[2])[:MAX_DECIMALS]
+    code = re.sub(r'["\\]', "", style.partition(";")[0])
+    code = code if _CODE_FORMAT.fullmatch(code) else ""
+    return _Format(decimals.count("0"), len(decimals), "%" if "%" in section else "", code)

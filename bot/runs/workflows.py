@@ -133,7 +133,8 @@ def record(
 def report(
     db: Connection, trigger: str, firing: int, why: Text, conversation_id: int | None = None
 ) -> None:
-    incidents.report(db, "failed_trigger", str(firing), conversation_id, why=f"{trigger}: {why}")
+    why = phrase("{tool}: {why}", tool=trigger, why=why)
+    incidents.report(db, "failed_trigger", str(firing), conversation_id, why=why)
 
 
 def writes_begun(run: Run) -> list[str]:

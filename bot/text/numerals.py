@@ -21,4 +21,4 @@ def conventions(numeral: str) -> dict[str, Decimal]:
 
 def has_two_readings(numeral: str) -> bool:
     """Whether it is like 1.250 or 1,250, which may be units or thousands."""
-    return len(set(conventions(numeral).values())) > 1
+    return numeral[-4:-3] in GROUP_MARKS and len(set(conventions(numeral).values())) > 1

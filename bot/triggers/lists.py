@@ -39,6 +39,7 @@ def rows_of(release: Release, trigger: Trigger, outcome: Outcome | None) -> list
             phrase("{tool} gave no list: point its response_path at one", tool=outcome.tool)
         )
     scope, rows = events.scope_of(release.definition, trigger, {}), []
+    first_error: Unusable | None = None
     for number, item in enumerate(outcome.result):
         if not number % BATCH:
             time.sleep(0.001)  # for the process's other work
@@ -49,8 +50,9 @@ def rows_of(release: Release, trigger: Trigger, outcome: Outcome | None) -> list
                 rows.append({"phone": phone, **events.values_of(trigger, own)})
         except Unusable as why:  # with no phone it is skipped, and the report has this column
             rows.append({ERROR_COLUMN: str(why)})
-    if rows and all(ERROR_COLUMN in row for row in rows):
-        raise Unusable(rows[0][ERROR_COLUMN])
+            first_error = first_error or why
+    if first_error and all(ERROR_COLUMN in row for row in rows):
+        raise first_error
     return rows
 
 

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.campaigns.plan import CampaignError
-from bot.documents import formats
+from bot.documents import formats, tables
+from bot.documents.text import UnreadableFile
 from bot.text import phones
 from tests.support.businesses.campaigns import REMINDERS, Sender, listed, workbook
 from tests.support.stand_ins import whatsapp_templates
@@ -195,3 +196,44 @@ def test_reading_a_phone_invents_no_digit(database_url, typed):
     except ValueError:
         return
     assert phones.can_exist(digits) and "".join(filter(str.isdigit, typed)).endswith(digits[-6:])
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "shown"),
+    [
+        (430.17 * 1.16, "$#,##0.00", "499.00"),
+        (1.005, '_-[$$-80A]* #,##0.00_-;\\-[$$-80A]* #,##0.00_-;_-* "-"??_-;_-@_-', "1.01"),
+        (-2.55, "0.00;[Red](0.0)", "-2.6"),
+        (-0.001, "0.00", "0.00"),
+        (1248.5, '"S/. "#,##0', "1249"),
+        (2.5, "0.0##", "2.5"),
+        (0.12345, "0.0%", "12.3%"),
+        (16, "0\\%", "16"),
+        (4417.2, "00\\-0000", "00-4417"),
+        (498.9972, "General", "498.9972"),
+        (1234.5, '#,##0,"K"', "1234.5"),
+        (2.25, "# ?/?", "2.25"),
+    ],
+)
+def test_a_workbooks_number_is_the_one_that_it_shows(database_url, value, style, shown):
+    assert tables.read_table(workbook([["n"], [(value, style)]])).rows[0].cells == [shown]
+
+
+@pytest.mark.parametrize(
+    "rows", ["1,A,2,300,\n", "1,A,5,Ana\n2,B,2,300,\n", "1,A,5,Ana\n2,Pérez, Ana,5,\n"]
+)
+def test_a_row_that_is_wider_than_its_header_is_refused(database_url, rows):
+    with pytest.raises(UnreadableFile, match=f"line {len(rows.splitlines()) + 1} under no column"):
+        tables.read_table(f"phone,contrato,monto,nombre\n{rows}".encode())
+
+
+def test_every_row_may_end_in_a_separator(database_url):
+    table = tables.read_table(b"phone,monto\n5512345678,300,\n5512345679,20,\n")
+    assert [row.cells[1] for row in table.rows] == ["300", "20"]
+
+
+@pytest.mark.parametrize("amounts", [("100", "50%"), ("$100", "20", "50%"), ("5%", "8%", "0.5")])
+def test_a_percentage_and_an_amount_share_no_column(talcual, amounts):
+    rows = "".join(f"551234567{n},C,{amount}\n" for n, amount in enumerate(amounts))
+    *good, odd = Sender(talcual, "phone,contrato,monto\n" + rows).column("why")
+    assert not any(good) and odd.startswith(f'monto "{amounts[-1]}" is in another unit')

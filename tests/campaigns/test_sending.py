@@ -144,7 +144,7 @@ def test_it_pauses_itself_when_most_rows_fail_and_keeps_each(deploy, world, code
     world.route("/graph/.*/messages", graph_error(code))
     sender = Sender(talcual := deploy(SLOW), listed(60)).start().work()
     (alarm,) = talcual.rows("incidents", kind="campaign_paused", settled_at=None)
-    assert sender.campaign.status == "paused" and "most of its latest" in alarm.detail.why
+    assert sender.campaign.status == "paused" and "most of its latest" in str(alarm.detail.why)
     waiting = sender.column("state").count("waiting")
     assert len(talcual.rows("incidents", kind="failed_send")) == 60 - waiting
     world.route("/graph/.*/messages", world.whatsapp)
@@ -200,7 +200,7 @@ def test_a_throttling_or_a_bad_token_pauses_it_and_loses_no_row(deploy, world, c
         sender.feed()
         talcual.settle()
         assert sender.campaign.status == status
-    assert str(code) in talcual.rows("incidents", kind="campaign_paused")[0].detail.why
+    assert str(code) in str(talcual.rows("incidents", kind="campaign_paused")[0].detail.why)
     world.route("/graph/.*/messages", world.whatsapp)
     talcual.wait(clock, 40)
     assert sender.resume().work().column("state") == ["sent"] * 14 and len(world.sent) == 14

@@ -88,7 +88,7 @@ def test_before_there_is_a_channel_an_event_is_kept_as_a_dead_letter(start, worl
     event = {"id": "e1", "status": "shipped", "number": "P-1042", "tracking": "G77"}
     fire(talcual, "pedido_enviado", event | {"customer": {"phone": "525500000101"}}, BEARER)
     work(talcual)
-    assert "No channel" in letters(talcual)[0].detail.why
+    assert "No channel" in str(letters(talcual)[0].detail.why)
     install(talcual, "shop")
     replay_letter(talcual)
     assert len(world.sent) == 1

@@ -81,7 +81,7 @@ def test_after_downtime_only_the_latest_time_runs_and_only_on_its_own_day(clinic
     assert states(talcual) == ["skipped", "campaign"] and len(world.sent) == 2
     clock.set(at(5, 9))
     work(talcual)
-    assert "due at 2027-03-04 18:00" in letters(talcual)[0].detail.why and len(world.sent) == 2
+    assert "due at 2027-03-04 18:00" in str(letters(talcual)[0].detail.why) and len(world.sent) == 2
     replay_letter(talcual)
     assert len(world.sent) == 4
 
@@ -125,7 +125,7 @@ def test_a_rows_write_waits_for_an_agent_and_a_later_steps_failure_is_seen(clini
     work(talcual)
     standing.refresh(talcual.database, 1)
     assert [one.state for one in talcual.rows("campaign_rows")][:2] == ["sent", "skipped"]
-    assert "anotar" in letters(talcual)[0].detail.why
+    assert "anotar" in str(letters(talcual)[0].detail.why)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ from tests.support.businesses.triggers import (
     work,
 )  # fmt: skip
 from tests.support.stand_ins.fake_services import text_of
+from tests.support.users.console import logged_in
 
 sqlite_only = pytest.mark.parametrize("database_url", [None])
 
@@ -154,7 +155,7 @@ def test_an_event_that_cannot_be_used_is_one_dead_letter(deploy, world, changes,
         assert fire(talcual, "envio", order(**changes)).status_code == 200
     fire(talcual, "envio", order(7))
     work(talcual)
-    assert [one.detail.why.startswith(f"envio: {why}") for one in letters(talcual)] == [True]
+    assert [str(one.detail.why).startswith(f"envio: {why}") for one in letters(talcual)] == [True]
     assert len(world.sent) == 1
 
 
@@ -230,3 +231,10 @@ def test_a_campaign_and_a_burst_share_the_channels_rate(deploy, clock):
     fired = len(talcual.rows("firings", state="started"))
     fed = 60 - len(talcual.rows("campaign_rows", campaign_id=sender.id, state="waiting"))
     assert fired and fed and fired + fed <= 4 * (clock() - began) + 2
+
+
+@sqlite_only
+def test_a_dead_letter_says_why_in_the_consoles_language(deploy):
+    talcual = deploy(SHIPPED)
+    fire(talcual, "envio", order(id=None))
+    assert "envio: id está vacío" in logged_in(talcual).get("/ops/letters").text

@@ -69,7 +69,7 @@ def test_a_model_that_never_answers_is_a_dead_letter(deploy, world):
     talcual = deploy(COMPLAINTS, model=True)
     complain(talcual)
     work(talcual)
-    assert "no valid answer" in letters(talcual)[0].detail.why and calls(world) == (0, 0)
+    assert "no valid answer" in str(letters(talcual)[0].detail.why) and calls(world) == (0, 0)
 
 
 @sqlite_only
@@ -161,7 +161,7 @@ def test_a_step_that_lacks_a_value_asks_the_customer_or_is_a_dead_letter(deploy,
     talcual = deploy(merged(WITH_PHONE, asks), model=True)
     complain(talcual)
     work(talcual)
-    assert "24 hours" in letters(talcual)[0].detail.why and not world.sent
+    assert "24 hours" in str(letters(talcual)[0].detail.why) and not world.sent
     ana = talcual.customer(phone=PHONE)
     ana.say("hola")
     replay_letter(talcual)
@@ -188,11 +188,11 @@ def test_nothing_is_written_until_a_later_steps_reply_can_be_sent(deploy, world)
     talcual = deploy(ANSWERED, model=True)
     complain(talcual)
     work(talcual)
-    assert "archivar has no template" in letters(talcual)[0].detail.why
+    assert "archivar has no template" in str(letters(talcual)[0].detail.why)
     ana = talcual.customer(phone=PHONE)
     ana.say("STOP")
     replay_letter(talcual)
-    assert "opted out" in letters(talcual)[0].detail.why and calls(world) == (0, 0)
+    assert "opted out" in str(letters(talcual)[0].detail.why) and calls(world) == (0, 0)
     ana.say("START")
     replay_letter(talcual)
     assert calls(world) == (1, 1) and ana.heard[-1] == "Listo"
@@ -208,7 +208,7 @@ def test_a_replay_writes_nothing_once_the_window_has_closed(deploy, world, clock
     work(talcual)
     clock.skip(86400)
     replay_letter(talcual)
-    assert "no template" in letters(talcual)[0].detail.why and calls(world) == (1, 0)
+    assert "no template" in str(letters(talcual)[0].detail.why) and calls(world) == (1, 0)
 
 
 @sqlite_only

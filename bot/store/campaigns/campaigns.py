@@ -158,7 +158,7 @@ def halt(db: Connection, campaign: Campaign, why: i18n.Text) -> None:
     """Pauses it, with an alarm."""
     campaign.details.why_paused = why
     change(db, campaign.id, status="paused", details=campaign.details, ended_at=0)
-    incidents.report(db, "campaign_paused", str(campaign.id), why=str(why), tool=campaign.tool)
+    incidents.report(db, "campaign_paused", str(campaign.id), why=why, tool=campaign.tool)
 
 
 def halt_after_restore(db: Connection) -> None:

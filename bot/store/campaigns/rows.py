@@ -1,7 +1,7 @@
 """A campaign's rows. Each is one customer's run, and what came of it."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -20,6 +20,7 @@ from sqlalchemy import (
     exists,
     func,
     insert,
+    literal,
     select,
     update,
 )
@@ -45,7 +46,9 @@ State = Literal[
     "waiting", "running", "sending", "sent", "delivered", "read", "done", "failed", "skipped"
 ]
 STATES: tuple[State, ...] = get_args(State)
+UNSENT: tuple[State, ...] = ("failed", "skipped")
 MAX_LATER_MESSAGES = 200
+CANCELLED = i18n.phrase("the campaign was cancelled")
 
 
 class Row(Struct):
@@ -65,6 +68,7 @@ class Row(Struct):
     heard_id: int | None
     answered: bool
     button: str | None
+    wrote: bool
 
     @property
     def reason(self) -> i18n.Text | None:
@@ -99,6 +103,7 @@ rows = Table(
     Column("heard_id", Id),
     flag("answered"),
     Column("button", Text),
+    flag("wrote"),  # it failed or was skipped after a write that was made, or may have been
     Index("campaign_rows_order", "campaign_id", "id"),
     Index("campaign_rows_state", "campaign_id", "state", "id"),
     Index("campaign_rows_phone", "phone"),
@@ -116,7 +121,7 @@ _PAGE = Prepared(_after, Row)
 _IN_STATE = Prepared(_after.where(r.state == bindparam("state")), Row)
 _STANDING = (
     *("state", "why", "conversation_id", "run_id", "reply_id", "reply_status", "heard_id"),
-    *("answered", "button"),
+    *("answered", "button", "wrote"),
 )
 _SAVE = Prepared(
     update(rows)
@@ -211,20 +216,39 @@ def shared_phones(db: Connection, campaign_id: int) -> int:
     return db.scalar(extra.where(r.campaign_id == campaign_id, r.state == "waiting")) or 0
 
 
-def _earlier_campaign(campaign_id: int) -> Any:
+def _is_done(row: Any) -> Any:
+    """It has been sent or will be, or its write must not be made again."""
+    return row.state.not_in(UNSENT) | row.wrote
+
+
+def _has_unsent_message(row: Any) -> Any:
+    was_held_back = (row.state == "skipped") & row.wrote & (row.why == literal(CANCELLED, Json))
+    return ((row.state == "failed") & row.reply_id.is_not(None)) | was_held_back
+
+
+def _earlier_campaign(campaign_id: int, having: Callable[[Any], Any] = _is_done) -> Any:
     other = rows.alias()
     return (
         select(func.max(other.c.campaign_id + 0))
         .join_from(other, campaigns, campaigns.c.id == other.c.campaign_id + 0)
         .where(other.c.digest == r.digest, campaigns.c.id != campaign_id)
-        .where(campaigns.c.status.not_in(UNSTARTED), other.c.state.not_in(("failed", "skipped")))
+        .where(campaigns.c.status.not_in(UNSTARTED), having(other.c))
         .scalar_subquery()
     )
 
 
 def sent_before(db: Connection, campaign_id: int) -> tuple[int, int]:
-    """How many of its rows another campaign has sent or will send, and the latest such campaign."""
-    each = select(_earlier_campaign(campaign_id).label("id"))
+    """How many of its rows another campaign has done or will do, and the latest such campaign."""
+    return _in_earlier(db, campaign_id, _is_done)
+
+
+def written_only(db: Connection, campaign_id: int) -> tuple[int, int]:
+    """Like `sent_before`, for those of them whose customer did not get the message."""
+    return _in_earlier(db, campaign_id, lambda row: row.state.in_(UNSENT) & row.wrote)
+
+
+def _in_earlier(db: Connection, campaign_id: int, having: Callable[[Any], Any]) -> tuple[int, int]:
+    each = select(_earlier_campaign(campaign_id, having).label("id"))
     found = each.where(r.campaign_id == campaign_id, r.state == "waiting").subquery()
     number, latest = db.execute(select(func.count(found.c.id), func.max(found.c.id))).one()
     return number, latest or 0
@@ -232,8 +256,28 @@ def sent_before(db: Connection, campaign_id: int) -> tuple[int, int]:
 
 def is_in_later_campaign(db: Connection, row: Row) -> bool:
     """Whether its file was uploaded again, and the row is sent from there."""
-    latest = db.scalar(select(_earlier_campaign(row.campaign_id)).where(r.id == row.id))
+    other = _earlier_campaign(row.campaign_id, lambda one: _is_done(one) | _has_unsent_message(one))
+    latest = db.scalar(select(other).where(r.id == row.id))
     return bool(latest and latest > row.campaign_id)
+
+
+def failed_twins(db: Connection, campaign_id: int) -> list[Row]:
+    """Other campaigns' rows that ran and were not sent, and that are the same as one that waits."""
+    own = rows.alias()
+    digests = select(own.c.digest).where(own.c.campaign_id == campaign_id, own.c.state == "waiting")
+    query = select(rows).where(r.digest.in_(digests), r.state.in_(UNSENT), r.run_id.is_not(None))
+    return [Row(*row) for row in db.execute(query)]
+
+
+def with_unsent_message(db: Connection, campaign_id: int) -> list[Row]:
+    """Those whose message the provider refused, or a cancellation held back after their write."""
+    query = select(rows).where(r.campaign_id == campaign_id, _has_unsent_message(r))
+    return [Row(*row) for row in db.execute(query.order_by(r.id))]
+
+
+def number_with_unsent_message(db: Connection, campaign_id: int) -> int:
+    query = select(func.count()).where(r.campaign_id == campaign_id, _has_unsent_message(r))
+    return db.scalar(query) or 0
 
 
 def first_to_send(db: Connection, campaign_id: int, count: int) -> list[Row]:

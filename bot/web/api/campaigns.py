@@ -89,6 +89,7 @@ class Campaign(Struct):
 class CheckedCampaign(Campaign):
     to_send: Annotated[int, Meta(description="Rows that will be sent, besides `sent_before`.")]
     sent_before: Annotated[int, Meta(description="Rows that another campaign has.")]
+    written_only: Annotated[int, Meta(description="Of those, written but with no message sent.")]
     skipped: Annotated[list[CampaignRow], Meta(description=f"The first {MAX_PAGE}.")]
 
 
@@ -123,7 +124,8 @@ def check_campaign(body: NewCampaign) -> CheckedCampaign:
     found, read = _found(number), own.database.read
     skipped = [_row_of(found, row) for row in read(rows.page, number, MAX_PAGE, 0, "skipped")]
     forecast = report.forecast(own.database, number)
-    fields: list[Any] = [*_fields(found), forecast.to_send, forecast.sent_before, skipped]
+    counts = (forecast.to_send, forecast.sent_before, forecast.written_only)
+    fields: list[Any] = [*_fields(found), *counts, skipped]
     return CheckedCampaign(*fields)
 
 
@@ -164,6 +166,14 @@ def resume_campaign(campaign_id: int, body: Nothing) -> Campaign:
     with _refusals():
         plan = control.prepare_resume(services(), found)
     return _change(campaign_id, control.resume, plan)
+
+
+@operation("POST", f"{ONE}/resend", "tools")
+def resend_campaign(campaign_id: int, body: Nothing) -> Campaign:
+    """Send again the messages that failed, without running the tool."""
+    _allow((found := _found(campaign_id)).tool)
+    report.refresh(services().database, found)
+    return _change(campaign_id, control.resend)
 
 
 @operation("POST", f"{ONE}/cancel", "tools")

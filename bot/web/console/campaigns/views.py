@@ -83,6 +83,7 @@ def show(number: int) -> str:
         status=status,
         goes_on_at=wakes if campaign.status == "sending" and wakes > clock.now() + 1 else None,
         counts=database.read(rows.counts, number),
+        unsent=database.read(rows.number_with_unsent_message, number),
         states=rows.STATES,
         state=state,
         rows=page[:SHOWN_ROWS],
@@ -105,7 +106,7 @@ def download(number: int) -> Response:
     return Response(body, 200, saved_as, "text/csv")
 
 
-@section.post("/<int:number>/<any(start, pause, resume, cancel):action>")
+@section.post("/<int:number>/<any(start, pause, resume, resend, cancel):action>")
 @allow("admin")
 def act(number: int, action: str) -> ResponseReturnValue:
     campaign, write, person = _found(number), services.database.write, g.person.name
@@ -114,6 +115,9 @@ def act(number: int, action: str) -> ResponseReturnValue:
             write(control.start, number, person, *_start_options(campaign))
         elif action == "resume":
             write(control.resume, number, person, control.prepare_resume(services, campaign))
+        elif action == "resend":
+            report.refresh(services.database, campaign)
+            write(control.resend, number, person)
         else:
             write(control.pause if action == "pause" else control.cancel, number, person)
     except CampaignError as error:

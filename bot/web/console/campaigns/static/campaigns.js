@@ -1,13 +1,19 @@
 // Names a tool's columns, and keeps a report up to date.
 import { call, t } from "/console/static/console.js";
+import { send } from "/console/static/session.js";
 
 const upload = document.querySelector("#upload");
 if (upload) {
   const showColumns = () => (upload.querySelector("#columns").textContent = upload.tool.selectedOptions[0].dataset.columns);
   upload.tool.addEventListener("change", showColumns);
-  upload.addEventListener("submit", (event) => (event.submitter.textContent = t("js_checking")));
   showColumns();
 }
+
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  event.preventDefault();
+  if ((await send(form, submitter)) && form === upload) submitter.textContent = t("js_checking");
+});
 
 document.querySelector("[name=at]")?.addEventListener("input", ({ target }) => {
   document.querySelector("#send").textContent = t(target.value ? "js_schedule" : "js_send");
