@@ -6,6 +6,7 @@ from bot.store.accounts import attempts
 from bot.store.db.database import Connection
 from bot.store.messaging.conversations import Conversation
 from bot.store.ops import incidents
+from bot.text.i18n import phrase
 from bot.tools.identity import networks
 
 DAY_SECONDS = 24 * 3600
@@ -25,9 +26,10 @@ def report_proxy(db: Connection, channel: str, address: str) -> None:
     """Raises the alarm that all visitors seem to be counted as `address`."""
     attempts.forget(db, f"{PROXY}\n{channel}")
     attempts.count(db, f"{PROXY}\n{channel}", DAY_SECONDS)
-    why = (
-        f"visitors share the limits of {address}: if it is your proxy, name it in "
-        "TALCUAL_TRUSTED_PROXIES and have it set X-Forwarded-For"
+    why = phrase(
+        "visitors share the limits of {address}: if it is your proxy, name it in "
+        "TALCUAL_TRUSTED_PROXIES and have it set X-Forwarded-For",
+        address=address,
     )
     incidents.report(db, "channel_alarm", f"{channel}:{PROXY}", why=why)
 
@@ -48,6 +50,10 @@ def _take(db: Connection, conversation: Conversation, settings: WebSettings) -> 
     if attempts.take(db, limits | near | {f"{SPENT}\n{channel}": most}, DAY_SECONDS):
         return True
     if alarm_stands(db, channel, SPENT, settings):
-        why = f"anonymous visitors have used the day's {most} model calls ({SPENT})"
+        why = phrase(
+            "anonymous visitors have used the day's {most} model calls ({setting})",
+            most=most,
+            setting=SPENT,
+        )
         incidents.report(db, "channel_alarm", f"{channel}:{SPENT}", why=why)
     return False

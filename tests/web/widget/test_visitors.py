@@ -88,7 +88,7 @@ def test_messages_chats_and_files_are_limited(deploy, clock):
     assert [ana.post("hola").status_code for _ in range(3)] == [200, 200, 429]
     assert Visitor(talcual).post("hola").status_code == 200
     assert Visitor(talcual).post("hola").json == {"error": "too_many_chats"}
-    assert "TRUSTED_PROXIES" in talcual.rows("incidents")[0].detail.why
+    assert "TRUSTED_PROXIES" in str(talcual.rows("incidents")[0].detail.why)
     for another in (Visitor(talcual, address="192.0.2.2"), Visitor(talcual, token())):
         assert another.post("hola").status_code == 200
     answers = []
