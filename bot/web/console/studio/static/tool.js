@@ -1,7 +1,8 @@
 // The tool's form: what it amounts to as one types, and the test panel.
 import { call, t, toast } from "/console/static/console.js";
 import { element } from "/static/chat.js";
-import { addRow, keepSession, unfoldMistakes } from "./studio.js";
+import { keepSession } from "/console/static/session.js";
+import { addRow, unfoldMistakes } from "./studio.js";
 import { button, expression, pathOf, tree } from "./tree.js";
 
 const TYPING_MS = 300;
