@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 
 import pytest
 from sqlalchemy import event
@@ -48,3 +49,16 @@ def test_a_kill_during_the_commit_fails_its_followers_and_no_later_write(talcual
     assert sorted(type(error).__name__ for error in errors) == ["Killed", *["OperationalError"] * 4]
     talcual.database.write(incidents.report, "backlog", "later")
     assert talcual.rows("incidents", kind="backlog")
+
+
+def test_a_change_that_another_thread_applies_sees_its_own_request(talcual):
+    group, person = talcual.database._group, ContextVar("person")
+
+    def write(name):
+        person.set(name)
+        return talcual.database.write(lambda db: person.get())
+
+    with ThreadPoolExecutor(2) as pool, group._lock:
+        results = pool.map(write, ["ana", "eva"])
+        until(lambda: len(group._waiting) == 2)
+    assert list(results) == ["ana", "eva"]

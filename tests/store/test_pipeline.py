@@ -2,6 +2,7 @@
 
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 
 import psycopg
 import pytest
@@ -169,6 +170,17 @@ def test_a_batch_runs_its_changes_in_order_of_rank(database, together):
         keys=(3, 1, 2),
     )
     assert ([one.result() for one in futures], ran) == ([3, 1, 2], [1, 2, 3])
+
+
+def test_each_change_of_a_batch_sees_its_own_request(database, together):
+    person = ContextVar("person")
+
+    def write(change, name):
+        person.set(name)
+        return database.write_batched(change, name)
+
+    futures = together(*[lambda db: XID.one(db) and person.get()] * 2, write=write, keys="ab")
+    assert [one.result() for one in futures] == ["a", "b"]
 
 
 def test_changes_with_one_key_share_no_transaction(together):

@@ -6,7 +6,9 @@ Each runs in a greenlet until it needs an answer. Then all their statements go i
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
+from contextvars import copy_context
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from greenlet import getcurrent, greenlet
@@ -47,7 +49,8 @@ class Batches:
             ahead = batch = self._latest
             if not batch.is_open or key in batch.changes or len(batch.changes) >= MOST:
                 batch = self._latest = _Batch()
-            batch.changes[key], batch.ranks[key] = change, rank
+            # Another greenlet will run it, and it must still see its own request.
+            batch.changes[key], batch.ranks[key] = partial(copy_context().run, change), rank
         if batch is ahead:
             batch.ended.wait()
         else:

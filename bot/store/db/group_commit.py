@@ -1,6 +1,8 @@
 """SQLite has one writer, so changes that are ready together share a transaction and its fsync."""
 
 import contextlib
+import contextvars
+import functools
 import sqlite3
 import threading
 import time
@@ -34,7 +36,8 @@ class GroupCommit:
 
     def write(self, apply: Callable[[Connection], T], flush: bool = True) -> T:
         """Returns once the change is committed. One that raises is undone alone."""
-        change = _Change(apply, flush)
+        # Another thread may apply it, and it must still see its own request.
+        change = _Change(functools.partial(contextvars.copy_context().run, apply), flush)
         self._waiting.append(change)
         try:
             time.sleep(0)  # lets the others that are ready join
