@@ -41,6 +41,7 @@ from bot.store.db.tables import (
 from bot.store.messaging.conversations import Conversation
 from bot.store.messaging.messages import Message
 from bot.text import i18n
+from bot.text.i18n import phrase
 
 State = Literal[
     "waiting", "running", "sending", "sent", "delivered", "read", "done", "failed", "skipped"
@@ -48,7 +49,7 @@ State = Literal[
 STATES: tuple[State, ...] = get_args(State)
 UNSENT: tuple[State, ...] = ("failed", "skipped")
 MAX_LATER_MESSAGES = 200
-CANCELLED = i18n.phrase("the campaign was cancelled")
+CANCELLED = phrase("the campaign was cancelled")
 
 
 class Row(Struct):
