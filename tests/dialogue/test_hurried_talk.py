@@ -213,6 +213,14 @@ def test_a_cancellation_that_fits_no_request_does_not_pass_for_one(after, world)
     assert parent.say("uf era cosa del otro") == [parent.talcual.text("which_to_withdraw")]
 
 
+@pytest.mark.parametrize(
+    ("asking", "warning"), [("reembolso de 80", "additional"), ("recarga 100", "in_addition")]
+)
+def test_the_same_for_another_account_says_that_the_first_stands(after, asking, warning):
+    parent = after(asking, "me equivoqué era de santiago")
+    assert parent.talcual.text(warning) in parent.heard[-1] and parent.options == CARD
+
+
 def test_a_failed_read_is_tried_again(after, world):
     parent = after()
     world.first("/debt", 400)

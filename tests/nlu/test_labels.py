@@ -34,6 +34,8 @@ SIZES = ["10 kg", "20 kg", "30 kg"]
         (["09:00 a 12:00", "12:00 a 15:00"], "de 12 a 3", [1]),
         (["08:30", "12:00"], "la más temprano", [0]),
         (["08:30", "12:00"], "al mediodía", [1]),
+        (["A-114 Narvarte", "C-207 Santa Fe"], "la c207", [1]),
+        (["A-114 Narvarte", "C-207 Santa Fe"], "santafe", [1]),
         (PUPILS, "santi", [1]),
         (PUPILS, "la de segundo", [0]),
         (PUPILS, "el segundo", [0, 1]),

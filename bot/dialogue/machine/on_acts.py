@@ -30,6 +30,7 @@ from bot.dialogue.acts import (
     Unclear,
 )
 from bot.dialogue.machine.stack import Stack, Withdraw
+from bot.dialogue.understanding.intents import after_the_same
 from bot.tools.run import Run
 
 MAX_MISSES = 3  # at one question, or with none open within an hour
@@ -242,7 +243,8 @@ class OnActs(Stack):
         if not run:
             self._apply(ShowMenu("switched"))
             return
-        start = Start(run, doubts={"value"})
+        start = after_the_same(self.context, Start(run, doubts={"value"}))
+        start.doubts |= {"additional"} if run.tool in self.context.awaiting() else set()
         request = self._start(start, self._open(start))
         if lookup:
             request.verification = verification.only_by(self.context, lookup)

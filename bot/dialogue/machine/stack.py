@@ -117,7 +117,8 @@ class Stack:
             self.say([OutboundMessage(notice)], "[Passed to a person.]", always=True)
         self.effects.append(HandOff(reason, team, collected))
         self.state.failures, self.state.flood = [], rules.NO_FLOOD
-        self.state.notices["still_waiting"] = self.context.now
+        if reason != "unknown_write":  # after which "did it go through?" deserves a word
+            self.state.notices["still_waiting"] = self.context.now
 
     def remember(self, run: Run) -> None:
         """Keeps the request that has just ended, for words that ask for it with a change."""

@@ -27,6 +27,7 @@ from bot.tools.identity.otp import codes_in
 from bot.tools.policy import is_attempt
 
 MAX_READINGS = 4
+_NAME_LEAD = re.compile(vocabulary.expand(r"(?i)^<answer.name_lead> (?=\w)"))
 _REGRET = re.compile(vocabulary.expand(r"^(?:<talk.sorry> <talk.no>|<talk.no> <talk.sorry>)\b"))
 _AROUND_VALUE = re.compile(vocabulary.expand(r"\b(<talk.sorry>|<talk.around_value>)\b"))
 
@@ -73,6 +74,8 @@ def readings(context: Context, request: Request, text: str) -> list[Any]:
     assert question
     if question.kind == "code":
         return codes_in(text)
+    if parameter and is_free_text(parameter) and mentions("answer.name", question.text):
+        text = _NAME_LEAD.sub("", text)
     if parameter and (values := parse_answer(question.parameter, parameter, text, context.region)):
         return (
             _near_earlier_day(context, request, text, values)

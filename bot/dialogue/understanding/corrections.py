@@ -147,9 +147,10 @@ def _on_another_pick(context: Context, request: Request, text: str) -> Correct |
         return None
     if labels.FILLERS.issuperset(normalize(rest).split()):
         is_an_address = asked and is_free_text(asked) and not _is_sorry(text)
+        is_pointed = _is_sorry(text) or _FOR.match(normalize(text))  # "a la 207" is no amount
         return (
             None
-            if is_an_address or (readings(context, request, text) and not _is_sorry(text))
+            if is_an_address or (readings(context, request, text) and not is_pointed)
             else Correct(request, picks={**picks})
         )
     is_own = (

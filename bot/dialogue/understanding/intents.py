@@ -10,7 +10,7 @@ from bot.dialogue.context import Context
 from bot.dialogue.results import SEARCH
 from bot.nlu.parse import labels
 from bot.nlu.parse.asides import CERTAIN, aside_score
-from bot.nlu.parse.commands import LONGEST, mentions, split_lead, without_then
+from bot.nlu.parse.commands import LONGEST, mentions, says, split_lead, without_then
 from bot.nlu.parse.dates import dates_in
 from bot.nlu.parse.numbers import names_other_currency
 from bot.nlu.parse.slot_extraction import extract_inputs
@@ -165,6 +165,7 @@ def _is_for_something(
     own += [f"{name} {one.description} {one.enum}" for name, one in step.parameters.items()]
     stems = {word[:5] for word in (*normalize(" ".join(own)).split(), *_LIGHT)}
     named = (one["name"] for one in _FOR_WHOM.finditer(normalize(text[:LONGEST])))
+    named = (one for one in named if not says("claims.verb", one))
     return any(one[:5] not in stems and not dates_in(one, context.region) for one in named)
 
 

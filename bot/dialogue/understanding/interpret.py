@@ -248,7 +248,8 @@ def _withdrawal(context: Context, text: str) -> Cancel | None:
 
 def _account(context: Context, text: str) -> SwitchAccount | None:
     """Words that name one of the customer's accounts, and nothing else."""
-    picks, rest = intents.own_account(context, split_lead(text)[1])
+    words = answers.without_regret(text) if mentions("talk.sorry", text) else split_lead(text)[1]
+    picks, rest = intents.own_account(context, words)
     goes_on = context.state.identity.accounts and context.state.last and rest != text
     if not picks and goes_on and says("talk.of_a_relative", rest):
         return SwitchAccount()  # "¿y su hermano?"

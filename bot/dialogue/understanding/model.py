@@ -220,7 +220,8 @@ class _Consultation:
         ):
             act.doubts.add("value")
         is_open = waiting and waiting.runs[0].tool == call.name and not waiting.runs[0].keys
-        if not waiting or not is_open or act.run.picks or act.account:
+        is_elsewhere = any(act.run.picks.values()) or intents.other_accounts_in(context, self.words)
+        if not waiting or not is_open or is_elsewhere or act.account:
             return act
         if act.preface:
             return Repeat(waiting, act.preface)

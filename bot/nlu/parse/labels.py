@@ -1,5 +1,6 @@
 """Which of a list's labels a customer's words mean."""
 
+import itertools
 import operator
 import re
 from collections.abc import Collection
@@ -243,12 +244,17 @@ def _has_all(label: str, words: list[str]) -> bool:
 
 
 def _keys(label: str) -> set[str]:
-    """A plate such as TRX915 may be typed in two parts."""
+    """A plate such as TRX915 may be typed in two parts, and C-207 or Santa Fe in one."""
     plain = normalize(label)
     padded = set(re.findall(r"\b0\d+", plain))
-    return padded | {
-        _key(word) for word in (*plain.split(), *re.findall(r"\d{3,}|[^\W\d]{3,}", plain))
+    joined = {
+        _key(one + other) for one, other in itertools.pairwise(plain.split()) if one.isalpha()
     }
+    return (
+        padded
+        | joined
+        | {_key(word) for word in (*plain.split(), *re.findall(r"\d{3,}|[^\W\d]{3,}", plain))}
+    )
 
 
 def _key(word: str) -> str:
