@@ -16,6 +16,7 @@ from bot.services import Services
 from bot.store.campaigns import campaigns, rows
 from bot.store.campaigns.campaigns import Campaign
 from bot.store.ops import audit, heartbeats
+from config.gc import tune_gc
 
 LISTED = 30
 number_argument = click.argument("number", type=click.IntRange(1, 2**31 - 1))
@@ -55,6 +56,7 @@ def send(
         moment = control.moment_of(at, plan.region.zone) if at else None
         with file.open("rb") as source:
             data = source.read(MAX_FILE_BYTES + 1)
+        tune_gc()
         day_first = dates == "dmy" if dates else None
         first = control.next_daytime(moment, plan.region.zone) if moment else None
         number = checking.check_file(services, plan, file.name, data, operator(), day_first, first)
