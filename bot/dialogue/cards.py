@@ -62,18 +62,14 @@ def _computed(context: Context, request: Request, need: NeedsApproval) -> list[t
     run, parameters = request.current, context.steps(request)[need.tool].parameters
     spec = context.steps(request)[need.tool].request
     url = spec.url if spec else ""
-    given = {shown(value) for value in run.inputs.values()}
+    # Another figure may equal the customer's by chance, but words and days do not.
+    given = {one for one in run.inputs.values() if isinstance(one, str) and not one.isdecimal()}
     return [
         (name_of(name), _localised(context, text))
         for name, text in ({} if need.text else need.values).items()
         if name not in parameters
-        if context.bot.staff
-        or not (_is_internal(run, url, name, text) or _is_day_among(text, given))
+        if context.bot.staff or not (text in given or _is_internal(run, url, name, text))
     ]
-
-
-def _is_day_among(text: str, given: set[str]) -> bool:
-    return text in given and bool(_ISO_MOMENT.fullmatch(text))
 
 
 def collected(context: Context, request: Request, without: Collection[str] = ()) -> dict[str, str]:

@@ -102,6 +102,16 @@ def test_what_is_no_name_gets_a_card_as_one(deploy, after, world, words):
     assert not written(world)
 
 
+def test_a_polite_refusal_is_no_yes(after, world):
+    assert after("pedir agua", "20 litros", "2", "así está bien").options == ["Sí", "No"]
+
+
+def test_a_burst_may_end_in_a_yes(after, world):
+    parent = after("pedir agua")
+    parent.say("20 litros", "3", "si")
+    assert written(world) or parent.options == CARD
+
+
 def test_none_is_a_count(after):
     assert after("pedir agua", "20 litros", "ninguno").heard[-1].endswith("¿Tienes vacíos?")
 

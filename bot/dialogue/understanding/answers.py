@@ -10,8 +10,8 @@ from bot.dialogue.prompts import PAGE
 from bot.dialogue.understanding import free_text, intents
 from bot.nlu.parse import labels
 from bot.nlu.parse.commands import (
+    command_in,
     mentions,
-    says,
     split_lead,
 )
 from bot.nlu.parse.dates import dates_in, days_around
@@ -125,8 +125,8 @@ def is_plain(context: Context, request: Request, text: str) -> bool:
         return False
     if is_free_text(parameter):
         return free_text.is_plain(context, request, text)
-    if parameter.type == "boolean" and says("talk.okay", text):  # which may only mean "I see"
-        return says("answer.yes", text)
+    if parameter.type == "boolean" and command_in(text) == "yes":  # "ok" may only mean "I see"
+        return mentions("answer.yes", text)
     if parameter.type == "date":  # a day that has passed is seldom the one that was meant
         today = context.region.now().date()
         if any(day < today for day in dates_in(text, context.region)):

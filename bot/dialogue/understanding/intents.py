@@ -37,6 +37,7 @@ _FOR_WHOM = re.compile(
         r"\b((<talk.for>|<talk.the>) ){1,2}+(?!<talk.any_accounts>\b)(?P<name>[a-z]{3,})"
     )
 )
+_PLACE = re.compile(vocabulary.expand(r"\b<talk.place> (<talk.the> )?+(?P<name>[a-z]+)\b"))
 _LIGHT = vocabulary.words("router.light")
 _BEFORE_VALUE = vocabulary.words("talk.before_value")
 
@@ -128,6 +129,9 @@ def start(
         if step.may_write and _is_for_something(context, step, text, inputs):
             unsure = dict.fromkeys(context.state.identity.accounts, ASK)
         act.run.picks = picks if picks and not is_value else unsure
+        # "Me voy a Piriápolis" may tell of a place, and not choose the account that is there.
+        places = {one["name"] for one in _PLACE.finditer(normalize(text[:LONGEST]))}
+        act.doubts |= {"value"} if step.may_write and named & places else set()
         act.account = None if picks or unsure else typed_account(context, step, text)
         # A number like their accounts' that is none of them.
         figures = set(re.findall(r"\b\d{5,}\b", text)) - set(map(str, inputs.values()))

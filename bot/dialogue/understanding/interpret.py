@@ -230,7 +230,8 @@ def _withdrawal(context: Context, text: str) -> Cancel | None:
     """Words such as "ya no quiero el reembolso", while that very request is pending."""
     picks, rest = intents.own_account(context, text)
     is_plain = split_lead(text)[0] == "cancel" or (
-        "cancel" in commands_within(rest) and not context.router.route(rest, LIKELY)
+        "cancel" in commands_within(rest)
+        and (bool(picks and command_in(rest)) or not context.router.route(rest, LIKELY))
     )
     if not is_plain and not mentions("talk.refusal", text):
         return None

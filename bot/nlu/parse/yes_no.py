@@ -2,7 +2,7 @@
 
 import re
 
-from bot.nlu.parse.commands import command_in, without_courtesies
+from bot.nlu.parse.commands import command_in, says, without_courtesies
 from bot.text.normalize import normalize
 from bot.text.vocabulary import NEGATIONS, expand, pattern, words
 
@@ -14,6 +14,8 @@ STEM = 4  # letters that "prende" and "prendido" share
 
 def yes_or_no(text: str, question: str) -> bool | None:
     """Returns the answer to `question`, or None if the words hedge or may mean something else."""
+    if says("answer.as_it_is", text):  # at a card a yes, and to an offer a polite no
+        return None
     if (command := command_in(text)) in ("yes", "no"):
         return command == "yes"
     said = without_courtesies(normalize(text))

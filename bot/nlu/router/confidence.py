@@ -38,7 +38,7 @@ class Evidence(NamedTuple):
         return float(fitted - (1 - share) * np.interp(self.examples, EXAMPLES, CAUTION))
 
 
-# Before learning and after it, as `python -m benchmarks.routing_weights` fits them. Once the router
+# Before learning and after it, as `python -m benchmarks.routing.weights` fits them. Once the router
 # has seen what else customers write, being far from all of that says more.
 WEIGHTS = {
     "score": (2.49, 2.09),

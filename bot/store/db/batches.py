@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Hashable, Iterable
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, TypeVar
 
 from greenlet import getcurrent, greenlet
@@ -49,8 +48,8 @@ class Batches:
             ahead = batch = self._latest
             if not batch.is_open or key in batch.changes or len(batch.changes) >= MOST:
                 batch = self._latest = _Batch()
-            # Another greenlet will run it, and it must still see its own request.
-            batch.changes[key], batch.ranks[key] = partial(copy_context().run, change), rank
+            context = copy_context()  # another greenlet runs it, and it must see its own request
+            batch.changes[key], batch.ranks[key] = lambda db: context.run(change, db), rank
         if batch is ahead:
             batch.ended.wait()
         else:

@@ -2,7 +2,6 @@
 
 import contextlib
 import contextvars
-import functools
 import sqlite3
 import threading
 import time
@@ -37,7 +36,8 @@ class GroupCommit:
     def write(self, apply: Callable[[Connection], T], flush: bool = True) -> T:
         """Returns once the change is committed. One that raises is undone alone."""
         # Another thread may apply it, and it must still see its own request.
-        change = _Change(functools.partial(contextvars.copy_context().run, apply), flush)
+        context = contextvars.copy_context()
+        change = _Change(lambda db: context.run(apply, db), flush)
         self._waiting.append(change)
         try:
             time.sleep(0)  # lets the others that are ready join

@@ -1,6 +1,6 @@
 """Fits the weights of the router's certainty, and prints them for `confidence.WEIGHTS`.
 
-    python -m benchmarks.routing_weights FOLDER...
+    python -m benchmarks.routing.weights FOLDER...
 
 Run it after any change to the features, the training or the evidence. Each FOLDER is a data set, as
 for `benchmarks.routing`. Its seeds start at 2000, so judge the result on others.
@@ -13,7 +13,7 @@ from pathlib import Path
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks import routing
-from benchmarks.intents import read
+from benchmarks.routing.intents import read
 from bot.nlu.router.classifier import Classifier
 from bot.nlu.router.confidence import WEIGHTS, learnt_share
 from bot.nlu.router.router import phrase_of

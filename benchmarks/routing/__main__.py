@@ -17,7 +17,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from benchmarks.intents import INTENTS, MODEL_ERRORS, sampled
+from benchmarks.routing.intents import INTENTS, MODEL_ERRORS, sampled
 from bot.definition.versions import loading
 from bot.definition.versions.catalog import Release
 from bot.dialogue.understanding.intents import MAX_GUESSES
