@@ -7,10 +7,10 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks import intents
 from benchmarks.rig.load import Figures, definition, throughput
 from benchmarks.rig.service import Service
 from benchmarks.rig.world import SMALL_TALK, World
+from benchmarks.routing import intents
 
 BOTS, EXAMPLES, TRAFFIC, CUSTOMERS = 2, 10, 1500, 1000
 TRAFFIC_PER_SECOND = 150

@@ -43,9 +43,8 @@ def test_each_conversation_goes_to_one_claimant_oldest_first(talcual):
         database.close()
 
 
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)  # SQLite has one writer
 def test_a_conversation_is_claimed_while_another_transaction_adds_a_row_to_it(talcual):
-    if talcual.database.is_sqlite:
-        pytest.skip("it has one writer")
     talcual.customer().post("saldo")
 
     def adding(db):
