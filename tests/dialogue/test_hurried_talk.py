@@ -206,8 +206,14 @@ def test_the_model_is_given_a_true_way_to_answer_regret(after, world):
     assert "ya no lo puedo detener" in parent.say("uy mi esposo ya le había puesto")[0]
 
 
-def test_a_relative_brings_the_list(after):
-    assert after("y su hermano?").heard[-1].endswith("¿Quién?")
+@pytest.mark.parametrize("words", ["y su hermano?", "y del grande?", "cuánto debo del grande"])
+def test_somebody_whom_no_label_names_brings_the_list(after, words):
+    assert after(words).heard[-1].endswith("¿Quién?")
+
+
+def test_so_does_one_within_an_answer_which_is_kept(after, world):
+    after("poner una queja", "a mi hijo no le dieron lonche", "santiago", "sí")
+    assert written(world) == [("santiago", {"texto": "a mi hijo no le dieron lonche"})]
 
 
 def test_a_day_in_a_side_remark_corrects_nothing(after):

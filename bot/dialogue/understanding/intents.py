@@ -37,6 +37,9 @@ _FOR_WHOM = re.compile(
         r"\b((<talk.for>|<talk.the>) ){1,2}+(?!<talk.any_accounts>\b)(?P<name>[a-z]{3,})"
     )
 )
+_OF_WHOM = re.compile(
+    vocabulary.expand(r"\b<talk.of_the> (?!<talk.any_accounts>\b)(?P<name>[a-z]{3,})")
+)
 _PLACE = re.compile(vocabulary.expand(r"\b<talk.place> (<talk.the> )?+(?P<name>[a-z]+)\b"))
 _LIGHT = vocabulary.words("router.light")
 _BEFORE_VALUE = vocabulary.words("talk.before_value")
@@ -126,7 +129,7 @@ def start(
         # An account within a value may be a transfer's destination, or part of a story.
         is_value = any(named & set(normalize(str(value)).split()) for value in inputs.values())
         unsure = dict.fromkeys(other_accounts_in(context, text), ASK)
-        if step.may_write and _is_for_something(context, step, text, inputs):
+        if _is_for_something(context, step, text, inputs):
             unsure = dict.fromkeys(context.state.identity.accounts, ASK)
         act.run.picks = picks if picks and not is_value else unsure
         # "Me voy a Piriápolis" may tell of a place, and not choose the account that is there.
@@ -168,7 +171,8 @@ def _is_for_something(
     own = [step.name, step.title, step.tool.description, *map(str, inputs.values())]
     own += [f"{name} {one.description} {one.enum}" for name, one in step.parameters.items()]
     stems = {word[:5] for word in (*normalize(" ".join(own)).split(), *_LIGHT)}
-    named = (one["name"] for one in _FOR_WHOM.finditer(normalize(text[:LONGEST])))
+    pointing = _FOR_WHOM if step.may_write else _OF_WHOM  # a read says whose it is
+    named = (one["name"] for one in pointing.finditer(normalize(text[:LONGEST])))
     named = (one for one in named if not says("claims.verb", one))
     return any(one[:5] not in stems and not dates_in(one, context.region) for one in named)
 

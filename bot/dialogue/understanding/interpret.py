@@ -31,6 +31,7 @@ from bot.nlu.parse.commands import (
     says,
     split_lead,
 )
+from bot.nlu.parse.dates import dates_in
 from bot.nlu.parse.slot_values import is_bare_value, is_free_text, only_value, parse_answer
 from bot.nlu.router.router import LIKELY, SURE
 from bot.store.messaging.messages import Message
@@ -252,8 +253,13 @@ def _account(context: Context, text: str) -> SwitchAccount | None:
     words = answers.without_regret(text) if mentions("talk.sorry", text) else split_lead(text)[1]
     picks, rest = intents.own_account(context, words)
     goes_on = context.state.identity.accounts and context.state.last and rest != text
-    if not picks and goes_on and says("talk.of_a_relative", rest):
-        return SwitchAccount()  # "¿y su hermano?"
+    if (
+        not picks
+        and goes_on
+        and says("talk.of_another", rest)
+        and not dates_in(rest, context.region)
+    ):
+        return SwitchAccount()  # "¿y su hermano?", "¿y del negocio?"
     is_all = labels.FILLERS.issuperset(normalize(rest).split()) or command_in(rest) in COURTESIES
     return SwitchAccount(picks) if picks and is_all else None
 

@@ -6,6 +6,7 @@ from bot.conversation.state import Request
 from bot.definition.models.tools import Parameter
 from bot.definition.runtime.coercion import coerce
 from bot.dialogue.acts import (
+    ASK,
     Act,
     Answer,
     AskForPerson,
@@ -138,6 +139,13 @@ def _as_answer(
     is_proof = request.verification.checks or question.sensitive
     if isinstance(answer, Answer) and is_early and not (is_open_ended or is_proof):
         answer.doubts.add("value")
+    # "Mañana, pero es la niña" is kept, and the account is asked for.
+    may_move = question.kind == "value" and not (is_proof or request.runs[0].keys)
+    others = intents.other_accounts_in(context, text) if may_move else {}
+    if others and isinstance(answer, Answer) and len(answer.values) == 1:
+        return [
+            Correct(request, {question.parameter: answer.values[0]}, dict.fromkeys(others, ASK))
+        ]
     return [answer]
 
 

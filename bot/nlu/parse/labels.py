@@ -30,6 +30,7 @@ _ENDS = {"time.earliest": min, "time.latest": max}
 _BOUND = re.compile(vocabulary.expand(r"\b(?:(?P<after><time.after>)|<time.before>) (?P<hour>.+)"))
 _SPAN = re.compile(vocabulary.expand(r"\b(?P<start>\d\d?(:\d\d)?) <date.until> \d\d?(:\d\d)?$"))
 _ENDING = re.compile(vocabulary.expand(r"\b<talk.the> (?P<digits>\d{3})\b"))  # "la 562"
+_DIMINUTIVE = re.compile(vocabulary.expand(r"(?P<stem>[a-z]{2,20}?)<picks.diminutive>"))
 _POINTED = re.compile(
     vocabulary.expand(r"\b(<talk.the>|<answer.the_one_of>) (?P<digits>\d{2,3})\b")
 )
@@ -273,6 +274,7 @@ def _has(keys: set[str], word: str) -> bool:
 def _is_short_for(keys: set[str], word: str) -> bool:
     """As "Santi" is for "Santiago". A long word's ending may differ: "navideña", "navideño"."""
     opening = _key(word)[:-1] if len(word) > 6 else _key(word)
+    opening = _key(short["stem"]) if (short := _DIMINUTIVE.fullmatch(word)) else opening
     return len(word) > 3 and word.isalpha() and any(key.startswith(opening) for key in keys)
 
 
