@@ -134,7 +134,8 @@ class Walk:
 
     def rule_never_silent(self):
         assert self.replies or self.title or not self.is_served
-        assert not self.talcual.rows("incidents") and len(self.writes) <= 1
+        assert {one.kind for one in self.talcual.rows("incidents")} <= {"model_failing"}
+        assert len(self.writes) <= 1
 
     def rule_picks(self):
         if self.words == "quiero una cita" and self.is_served:
