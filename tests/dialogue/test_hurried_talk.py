@@ -112,6 +112,13 @@ def test_a_burst_may_end_in_a_yes(after, world):
     assert written(world) or parent.options == CARD
 
 
+def test_local_money_is_no_answer_to_a_question_in_dollars(deploy, after, world):
+    parent = deploy(SCHOOL.replace("description: Monto", "description: Dólares")).customer()
+    for text in ("recargar la cafetería", "Sofía", "3000 pesos"):
+        parent.say(text)
+    assert parent.talcual.text("other_currency") in parent.heard[-1] and not written(world)
+
+
 def test_none_is_a_count(after):
     assert after("pedir agua", "20 litros", "ninguno").heard[-1].endswith("¿Tienes vacíos?")
 

@@ -113,6 +113,14 @@ def test_amounts(text, values):
     assert numbers_in(text, MX) == list(map(Decimal, values.split()))
 
 
+def test_a_word_that_fits_a_codes_pattern_is_no_plain_value():
+    tracking = Parameter(pattern="[A-Za-z0-9]{8,30}")
+    assert extract_from_request("guia", tracking, "prealertar TBA31245678", MX) == ["TBA31245678"]
+    assert not extract_from_request("guia", tracking, "prealertar", MX)
+    said = ("ahoritica", "TBA3124\n56789012", "es el TBA31245678", "QWERTYUI")
+    assert [only_value("guia", tracking, one, MX) for one in said] == [False, False, True, True]
+
+
 def test_a_luca_is_a_thousand_only_where_it_is():
     chile, peru = (region_of(Bot(locale=one)) for one in ("es_CL", "es_PE"))
     said = ("15 lucas", "una luca", "luca y media")

@@ -240,9 +240,10 @@ def _new_value(context: Context, name: str, parameter: Parameter, text: str, old
         and len(before) <= 6
         and _is_sorry(text)
     ):
-        opening = fold(text).find(rest.split()[0]) if len(fold(text)) == len(text) else -1
+        first = next((word for word in rest.split()[:2] if word in kept), rest.split()[0])
+        opening = fold(text).find(first) if len(fold(text)) == len(text) else -1
         # "Es apto 21" replaces only the end of "Av. Paulista 1500 apto 12".
-        start = fold(str(old)).find(f" {rest.split()[0]} ") + 1 if isinstance(old, str) else 0
+        start = fold(str(old)).find(f" {first} ") + 1 if isinstance(old, str) else 0
         whole = f"{str(old)[:start]}{text[opening:]}"
         values = parse_answer(name, parameter, whole, region) if opening >= 0 else []
         return values[0] if values else None

@@ -12,7 +12,7 @@ from bot.nlu.parse import labels
 from bot.nlu.parse.asides import CERTAIN, aside_score
 from bot.nlu.parse.commands import LONGEST, mentions, says, split_lead, without_then
 from bot.nlu.parse.dates import dates_in
-from bot.nlu.parse.numbers import names_other_currency
+from bot.nlu.parse.numbers import currencies_in, names_other_currency
 from bot.nlu.parse.slot_extraction import extract_inputs
 from bot.nlu.parse.slot_values import extract_from_request, is_named_in
 from bot.nlu.router.router import LIKELY, MAX_CHARACTERS, PROBABLE, SURE
@@ -178,11 +178,16 @@ def _is_for_something(
 
 
 def is_foreign(context: Context, step: ResolvedTool, name: str, text: str) -> bool:
-    """Whether an amount is in a currency that neither the bot nor the tool deals in."""
+    """Whether an amount is in another currency than its question's, or else than the bot's."""
     parameter = step.parameters[name]
-    if parameter.type not in FIGURES or not names_other_currency(text, context.region):
+    if parameter.type not in FIGURES:
         return False
     about = [name.replace("_", " "), parameter.description, parameter.ask or ""]
+    said, asked = currencies_in(text), currencies_in(" ".join(about))
+    if said and asked:
+        return said.isdisjoint(asked)
+    if not names_other_currency(text, context.region):
+        return False
     about += [option for one in step.parameters.values() for option in one.enum]
     return not names_other_currency(" ".join(about), context.region)
 

@@ -160,7 +160,8 @@ def _first_thought(context: Context, lines: list[Message]) -> list[Message]:
         if ours[0]:
             is_next = not ours[1] and _is_for_later(context, request.runs[0], rest[0], request)
             is_whole = answers.readings(context, request, "\n".join([first, *rest]))
-            return lines[:1] if is_next or not is_whole else lines
+            is_apart = is_next or not is_whole or mentions("talk.sorry", rest[0])
+            return lines[:1] if is_apart else lines
     elif request and command_in(first) in ("yes", "no") and context.router.route(rest[0]):
         return lines[:1]
     start = intents.recognised(context, first)

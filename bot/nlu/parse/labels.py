@@ -231,7 +231,9 @@ def _position(labels: list[str], words: list[str], text: str, region: Region) ->
     are_counts = sum(int(count[0]) <= max(len(labels), 6) for count in counts) and all(
         re.match(r"\d", label) for label in labels[:2]
     )
-    is_hour = mentions("talk.clock", text) and any(map(_CLOCK.search, labels))
+    is_hour = mentions("figure.periods", text) or (
+        mentions("talk.clock", text) and any(map(_CLOCK.search, labels))
+    )
     numbers = numbers_in(words[0], region)
     is_number = len(numbers) == 1 and numbers[0] >= 1 and not words[0].startswith("0")
     return int(numbers[0]) - 1 if is_number and not are_counts and not is_hour else None

@@ -114,6 +114,12 @@ def names_other_currency(text: str, region: Region) -> bool:
     return False
 
 
+def currencies_in(text: str) -> set[str]:
+    """The codes of the currencies that the text may name."""
+    names = set(_CURRENCY.findall(fold(text)))
+    return {code for code, own in _CURRENCIES.items() if own & names}
+
+
 def _is_cut_short(phrase: re.Match[str]) -> bool:
     """Whether letters touch it, as in "1O0", or a word beside it may be a misspelt part of it."""
     text, start, end = phrase.string, phrase.start(), phrase.end()

@@ -114,7 +114,14 @@ def extract_from_request(name: str, parameter: Parameter, text: str, region: Reg
         text = _without_counts(text, _about(name, parameter))
     if parameter.type in ("integer", "number"):
         text = _without_other_figures(text, _about(name, parameter), region)
-    return parse_answer(name, parameter, text, region)
+    values = parse_answer(name, parameter, text, region)
+    return [one for one in values if not _is_mere_word(parameter, one, text)]
+
+
+def _is_mere_word(parameter: Parameter, value: Any, text: str) -> bool:
+    """Any long word fits the pattern of a tracking number. A code of letters is in capitals."""
+    takes_digits = parameter.type == "string" and re.search(r"0-9|\\[dwS]", parameter.pattern or "")
+    return bool(takes_digits and value.isalpha() and not (value.isupper() and value in text))
 
 
 def is_free_text(parameter: Parameter) -> bool:
@@ -150,8 +157,11 @@ def only_value(name: str, parameter: Parameter, text: str, region: Region) -> bo
         rest = text
     elif parameter.type == "time":
         return len(text.split()) <= 6
-    else:
-        rest = " ".join(word for word in text.split() if not re.search(r"[\d@]", word))
+    elif _is_mere_word(parameter, values[0], text):
+        return False
+    else:  # another word with a digit may be the rest of it
+        whole = normalize(str(values[0])).replace(" ", "")
+        rest = " ".join(one for one in normalize(text).split() if one not in whole)
     language = region.locale.language
     known = _label(name, parameter) | substance(str(values[0]), language)
     return substance(rest, language) <= known | words("date.day")
