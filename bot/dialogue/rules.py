@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from bot.conversation.state import OFFER_SECONDS, Doubt, Flood, Request, Write
 from bot.dialogue import cards
-from bot.dialogue.acts import Act, Cancel, Start, SwitchAccount
+from bot.dialogue.acts import Act, Cancel, Start, Suggest, SwitchAccount
 from bot.dialogue.context import Context
 from bot.dialogue.pending import PendingRequest
 from bot.nlu.parse import labels
@@ -65,11 +65,11 @@ def needs_card(request: Request, need: NeedsApproval) -> bool:
     return need.by == "customer" or bool(request.doubts & AGENT_DOUBTS)
 
 
-def may_replace(context: Context, act: Act, acts: list[Act]) -> bool:
-    """Whether a request's words may have meant to withdraw the last one, which awaits an agent."""
+def may_mean_withdrawal(context: Context, act: Act) -> bool:
+    """Whether the words may have been meant to withdraw a request that awaits an agent."""
     last = context.state.last
-    if not isinstance(act, Start) or act is not acts[0] or not last or last.tool == act.run.tool:
-        return False
+    if not isinstance(act, Start) or not last or last.tool == act.run.tool:
+        return isinstance(act, Suggest)
     is_negative = not NEGATIONS.isdisjoint(normalize(act.words).split())
     return is_negative or "guessed" in act.doubts or mentions("talk.sorry", act.words)
 

@@ -119,6 +119,16 @@ def test_local_money_is_no_answer_to_a_question_in_dollars(deploy, after, world)
     assert parent.talcual.text("other_currency") in parent.heard[-1] and not written(world)
 
 
+@pytest.mark.parametrize("words", ["2 y 2", "para el 6"])
+def test_a_sum_or_a_place_is_no_count(after, words):
+    assert after("pedir agua", "20 litros", words).heard[-1].endswith("¿Cuántos?")
+
+
+def test_one_more_at_a_card_does_not_replace_the_first(after):
+    heard = after("recargar la cafetería", "tengo 200 creo", "y la de santiago también").heard[-1]
+    assert "de uno en uno" in heard and "Sofía" in heard
+
+
 def test_none_is_a_count(after):
     assert after("pedir agua", "20 litros", "ninguno").heard[-1].endswith("¿Tienes vacíos?")
 

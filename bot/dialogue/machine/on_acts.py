@@ -41,17 +41,11 @@ class OnActs(Stack):
     def apply(self, acts: list[Act], into: Request | None = None) -> None:
         """`into` is the request that the model was asked about, which its acts then carry on."""
         for act in acts:
-            if isinstance(act, Suggest) and (reminder := prompts.still_awaiting(self.context)):
-                self.say([reminder], reminder.text)  # the words may have meant to withdraw it
-                act.guesses = [
-                    one for one in act.guesses if one.run.tool not in self.context.awaiting()
-                ]
-                if not act.guesses:
-                    continue
-            if rules.may_replace(self.context, act, acts) and (
-                reminder := prompts.still_awaiting(self.context)
-            ):
+            may_withdraw = act is acts[0] and rules.may_mean_withdrawal(self.context, act)
+            if may_withdraw and (reminder := prompts.still_awaiting(self.context)):
                 self.say([reminder], reminder.text)
+                if isinstance(act, Suggest) and not act.guesses:
+                    continue
             if not isinstance(act, Unclear | Suggest | SmallTalk):
                 self.state.failures = []
             if isinstance(act, Start | Unclear):

@@ -17,7 +17,7 @@ from bot.definition.runtime.resolved_tools import ResolvedTool
 from bot.dialogue import cards, prompts, results, rules, verification
 from bot.dialogue.acts import ASK
 from bot.dialogue.machine.stack import AwaitAgent, Stack
-from bot.dialogue.understanding.intents import named_in
+from bot.dialogue.understanding.accounts import named_in
 from bot.nlu.parse import labels
 from bot.tools.outcomes import (
     Declined,

@@ -7,7 +7,7 @@ from bot.conversation.state import Doubt, Question, Request
 from bot.dialogue.acts import Answer, Repeat
 from bot.dialogue.context import Context
 from bot.dialogue.prompts import PAGE
-from bot.dialogue.understanding import free_text, intents
+from bot.dialogue.understanding import accounts, free_text, intents
 from bot.nlu.parse import labels
 from bot.nlu.parse.commands import (
     command_in,
@@ -63,7 +63,7 @@ def answer(context: Context, request: Request, text: str) -> Answer | Repeat | N
     is_proof = question.sensitive or request.verification.checks
     if question.interrupted or not (is_proof or is_plain(context, request, text)):
         doubts.add("value")
-    if not is_proof and question.kind == "value" and intents.other_accounts_in(context, text):
+    if not is_proof and question.kind == "value" and accounts.other_accounts_in(context, text):
         doubts.add("value")
     return Answer(request, values, doubts)
 
@@ -123,6 +123,8 @@ def is_plain(context: Context, request: Request, text: str) -> bool:
         return False
     if parameter.type in intents.FIGURES and mentions("talk.clock", text):
         return False
+    if mentions("answer.how_many", question.text) and mentions("answer.which_one", text):
+        return False  # "para el 6" is a room or a day
     if is_free_text(parameter):
         return free_text.is_plain(context, request, text)
     if parameter.type == "boolean" and command_in(text) == "yes":  # "ok" may only mean "I see"

@@ -7,7 +7,7 @@ from bot.conversation.state import FRESH_SECONDS, Request
 from bot.definition.models.tools import Parameter
 from bot.dialogue.acts import Act, Cancel, Correct, Repeat, Start, SwitchAccount
 from bot.dialogue.context import Context
-from bot.dialogue.understanding import intents
+from bot.dialogue.understanding import accounts, intents
 from bot.dialogue.understanding.answers import readings, without_regret
 from bot.nlu.parse import labels
 from bot.nlu.parse.commands import (
@@ -67,6 +67,8 @@ def correction(context: Context, request: Request, text: str) -> Act | None:
     assert question
     if len(text) > LONGEST or run.keys:
         return None
+    if question.kind == "approval" and mentions("talk.as_well", text):  # it replaces nothing
+        return Repeat(request, "one_at_a_time", is_doubt=True)
     if act := _on_another_pick(context, request, text) or day_and_hour(context, request, text):
         return act
     rest, is_sorry = without_regret(text), _is_sorry(text)
@@ -135,11 +137,11 @@ def _on_another_pick(context: Context, request: Request, text: str) -> Correct |
     """Words that move the request to another account or pick, and may answer its question too."""
     question, asked, run = request.question, context.asked(request), request.runs[0]
     assert question
-    picks, rest = intents.own_account(context, without_regret(text))
+    picks, rest = accounts.own_account(context, without_regret(text))
     for tool, listed in () if picks else request.lists.items():
         if (
             tool in run.picks
-            and (found := intents.named_in(context, listed, rest))
+            and (found := accounts.named_in(context, listed, rest))
             and found[1] != rest
         ):
             picks, rest = {tool: listed[found[0]]}, found[1]

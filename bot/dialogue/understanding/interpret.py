@@ -18,7 +18,15 @@ from bot.dialogue.acts import (
     Unclear,
 )
 from bot.dialogue.context import Context
-from bot.dialogue.understanding import answers, buttons, corrections, intents, open_question, shared
+from bot.dialogue.understanding import (
+    accounts,
+    answers,
+    buttons,
+    corrections,
+    intents,
+    open_question,
+    shared,
+)
 from bot.dialogue.understanding.open_question import COURTESIES
 from bot.nlu.parse import labels
 from bot.nlu.parse.commands import (
@@ -230,7 +238,7 @@ def _read(context: Context, lines: list[Message]) -> tuple[list[Act], str]:
 
 def _withdrawal(context: Context, text: str) -> Cancel | None:
     """Words such as "ya no quiero el reembolso", while that very request is pending."""
-    picks, rest = intents.own_account(context, text)
+    picks, rest = accounts.own_account(context, text)
     is_plain = split_lead(text)[0] == "cancel" or (
         "cancel" in commands_within(rest)
         and (bool(picks and command_in(rest)) or not context.router.route(rest, LIKELY))
@@ -252,14 +260,10 @@ def _withdrawal(context: Context, text: str) -> Cancel | None:
 def _account(context: Context, text: str) -> SwitchAccount | None:
     """Words that name one of the customer's accounts, and nothing else."""
     words = answers.without_regret(text) if mentions("talk.sorry", text) else split_lead(text)[1]
-    picks, rest = intents.own_account(context, words)
+    picks, rest = accounts.own_account(context, words)
     goes_on = context.state.identity.accounts and context.state.last and rest != text
-    if (
-        not picks
-        and goes_on
-        and says("talk.of_another", rest)
-        and not dates_in(rest, context.region)
-    ):
+    is_another = goes_on and not picks and says("talk.of_another", rest)
+    if is_another and not (dates_in(rest, context.region) or context.router.route(rest, LIKELY)):
         return SwitchAccount()  # "¿y su hermano?", "¿y del negocio?"
     is_all = labels.FILLERS.issuperset(normalize(rest).split()) or command_in(rest) in COURTESIES
     return SwitchAccount(picks) if picks and is_all else None

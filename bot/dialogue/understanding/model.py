@@ -18,7 +18,7 @@ from bot.dialogue import results, sensitive_input
 from bot.dialogue.acts import Act, Answer, AskForPerson, Cancel, Correct, Repeat, Start
 from bot.dialogue.context import Context
 from bot.dialogue.prompts import still_awaiting
-from bot.dialogue.understanding import answers, buttons, corrections, intents
+from bot.dialogue.understanding import accounts, answers, buttons, corrections, intents
 from bot.llm import claims, prompt
 from bot.llm.completion import Completion, Json, ToolCall
 from bot.llm.errors import ModelFailed
@@ -193,7 +193,7 @@ class _Consultation:
             if pressed:
                 return pressed[0]
         if (waiting or self.awaiting or self.done) and call.name == prompt.CANCEL_REQUEST:
-            return Cancel(picks=intents.own_account(context, self.words)[0], words=self.words)
+            return Cancel(picks=accounts.own_account(context, self.words)[0], words=self.words)
         if waiting and call.name == prompt.ANSWER_QUESTION:
             return self._answer(waiting, str(arguments.get("answer", "")))
         hint = str(arguments.pop(prompt.CHOICE, ""))
@@ -220,7 +220,9 @@ class _Consultation:
         ):
             act.doubts.add("value")
         is_open = waiting and waiting.runs[0].tool == call.name and not waiting.runs[0].keys
-        is_elsewhere = any(act.run.picks.values()) or intents.other_accounts_in(context, self.words)
+        is_elsewhere = any(act.run.picks.values()) or accounts.other_accounts_in(
+            context, self.words
+        )
         if not waiting or not is_open or is_elsewhere or act.account:
             return act
         if act.preface:

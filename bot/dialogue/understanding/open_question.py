@@ -21,7 +21,7 @@ from bot.dialogue.acts import (
 )
 from bot.dialogue.context import Context
 from bot.dialogue.prompts import PAGE
-from bot.dialogue.understanding import answers, buttons, corrections, free_text, intents
+from bot.dialogue.understanding import accounts, answers, buttons, corrections, free_text, intents
 from bot.nlu.parse import asides, labels
 from bot.nlu.parse.commands import (
     Command,
@@ -141,7 +141,7 @@ def _as_answer(
         answer.doubts.add("value")
     # "Mañana, pero es la niña" is kept, and the account is asked for.
     may_move = question.kind == "value" and not (is_proof or request.runs[0].keys)
-    others = intents.other_accounts_in(context, text) if may_move else {}
+    others = accounts.other_accounts_in(context, text) if may_move else {}
     if others and isinstance(answer, Answer) and len(answer.values) == 1:
         return [
             Correct(request, {question.parameter: answer.values[0]}, dict.fromkeys(others, ASK))
@@ -249,7 +249,7 @@ def last_resort(context: Context, words: str) -> list[Act]:
     likely, own = None if is_try else context.router.route(words, LIKELY), request.runs[0].tool
     if likely and (likely.tool != own or not answers.readings(context, request, words)):
         return []
-    others = intents.other_accounts_in(context, words)
+    others = accounts.other_accounts_in(context, words)
     if (
         others
         and question.parameter not in others

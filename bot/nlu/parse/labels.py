@@ -277,7 +277,8 @@ def _is_short_for(keys: set[str], word: str) -> bool:
     """As "Santi" is for "Santiago". A long word's ending may differ: "navideña", "navideño"."""
     opening = _key(word)[:-1] if len(word) > 6 else _key(word)
     opening = _key(short["stem"]) if (short := _DIMINUTIVE.fullmatch(word)) else opening
-    return len(word) > 3 and word.isalpha() and any(key.startswith(opening) for key in keys)
+    is_name = len(word) > 3 and word.isalpha() and word not in _SHORT_FORMS
+    return is_name and any(key.startswith(opening) for key in keys)
 
 
 def _is_telling(word: str) -> bool:

@@ -90,6 +90,8 @@ def _readings(name: str, parameter: Parameter, text: str, region: Region) -> lis
             is_share = _has_percent(text) and not _has_percent(_about(name, parameter))
             is_other = is_share or _names_other_period(text, _about(name, parameter))
             candidates = [] if is_other else _numbers(name, parameter, text, region)[0]
+            if len(set(candidates)) < len(candidates):  # "2 adultos y 2 niños" is not 2
+                return []
         case _:
             candidates = _strings(name, parameter, text.strip())
     values = _valid(parameter, candidates)
