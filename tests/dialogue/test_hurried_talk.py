@@ -129,6 +129,22 @@ def test_one_more_at_a_card_does_not_replace_the_first(after):
     assert "de uno en uno" in heard and "Sofía" in heard
 
 
+@pytest.mark.parametrize(
+    ("words", "count"),
+    [("Jr. Puno 345", 1), ("en la calle 5 de Mayo", 1), ("ella pasa a las 5", 0)],
+)
+def test_an_address_is_a_name_and_a_number(deploy, after, world, words, count):
+    parent = deploy(SCHOOL.replace("¿Qué pasó?", "¿A qué dirección?")).customer()
+    for text in ("poner una queja", "Sofía", words):
+        parent.say(text)
+    assert len(written(world)) == count
+
+
+def test_an_answer_may_come_with_a_correction(after, world):
+    after("pedir agua", "20 litros", "2, pero que sean de 10 litros", "no", "sí")
+    assert written(world) == [("sofia", {"tamano": "10 litros", "cuantos": 2, "vacios": False})]
+
+
 def test_none_is_a_count(after):
     assert after("pedir agua", "20 litros", "ninguno").heard[-1].endswith("¿Tienes vacíos?")
 

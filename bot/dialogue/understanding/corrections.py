@@ -36,6 +36,7 @@ _ADDRESS = re.compile(r"([a-z]+ ){0,3}[a-z]{4,} \d+")
 _WITH = re.compile(
     vocabulary.expand(r"(?:(?P<with><answer.with>)|<answer.without>) (?:<talk.the> )?(?P<what>\w+)")
 )
+_BUT = re.compile(vocabulary.expand(r"(?i)(?<=\w),? <answer.but> "))
 _FOR = re.compile(vocabulary.expand(r"(<talk.for>|<talk.the>) "))
 
 
@@ -69,8 +70,9 @@ def correction(context: Context, request: Request, text: str) -> Act | None:
         return None
     if question.kind == "approval" and mentions("talk.as_well", text):  # it replaces nothing
         return Repeat(request, "one_at_a_time", is_doubt=True)
-    if act := _on_another_pick(context, request, text) or day_and_hour(context, request, text):
-        return act
+    for read in (_on_another_pick, day_and_hour, _beside_an_answer):
+        if act := read(context, request, text):
+            return act
     rest, is_sorry = without_regret(text), _is_sorry(text)
     asked = context.asked(request)
     is_open_ended = bool(asked and is_free_text(asked))
@@ -115,6 +117,23 @@ def correction(context: Context, request: Request, text: str) -> Act | None:
         return Correct(request, picks={**picks})
     is_for_account = is_sorry and request.answered in context.state.identity.proofs
     return _other_account(context, text) if is_for_account else None
+
+
+def _beside_an_answer(context: Context, request: Request, text: str) -> Correct | None:
+    """An answer and then a change to an earlier one: "yape, pero que sean 70"."""
+    asked, turn = context.asked(request), _BUT.search(text)
+    if not asked or not turn or not request.question or asked.sensitive or is_free_text(asked):
+        return None
+    values = readings(context, request, text[: turn.start()])
+    act = (
+        correction(context, request, text[turn.start() :].lstrip(", "))
+        if len(values) == 1
+        else None
+    )
+    if not isinstance(act, Correct) or request.current is not request.runs[0]:
+        return None
+    act.values.setdefault(request.question.parameter, values[0])
+    return act
 
 
 def _specificity(parameter: Parameter, text: str) -> int:

@@ -12,9 +12,10 @@ from bot.nlu.parse.commands import LONGEST, mentions, says, split_lead, takes_ba
 from bot.nlu.parse.slot_values import is_free_text, parse_answer
 from bot.nlu.router.router import LIKELY
 from bot.text.normalize import normalize
-from bot.text.vocabulary import NEGATIONS, words
+from bot.text.vocabulary import NEGATIONS, expand, words
 
 MAX_NAME_WORDS = 6
+_OPENING = re.compile(expand(r"(?i)^<answer.address_lead> "))
 _IN_NO_NAME = (words("router.light") | NEGATIONS) - words("answer.within_a_name")
 
 
@@ -37,9 +38,12 @@ def is_plain(context: Context, request: Request, text: str) -> bool:
 
 
 def _has_its_shape(parameter: Parameter | None, asked: str, text: str) -> bool:
-    """An address has a number, and a name is a few words with no grammar in them."""
+    """A name is a few words with no grammar in them, and an address is such a name and a number."""
     if (parameter and parameter.type == "location") or mentions("answer.address", asked):
-        return bool(re.search(r"\d", text)) and not mentions("talk.sorry", text)
+        street, *numbered = re.split(r"\d", text, maxsplit=1)
+        names = normalize(_OPENING.sub("", street)).split()
+        is_street = len(names) <= MAX_NAME_WORDS and _IN_NO_NAME.isdisjoint(names)
+        return bool(numbered) and is_street and not mentions("talk.sorry", text)
     said = normalize(text).split()
     is_name = len(said) <= MAX_NAME_WORDS and _IN_NO_NAME.isdisjoint(said)
     return (is_name and not re.search("[,\n]", text)) or not mentions("answer.name", asked)

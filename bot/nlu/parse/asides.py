@@ -18,7 +18,7 @@ from bot.text.vocabulary import LANGUAGES
 
 POSSIBLE, CERTAIN = 0.15, 0.9
 SMOOTHING = 0.3
-ON_TOPIC, SENTENCE, NAME_WORDS = 0.25, 0.2, 3
+ON_TOPIC, SENTENCE, NAME_WORDS = 0.25, 0.35, 3
 
 
 def aside_score(text: str, topic: str) -> float:
