@@ -1,5 +1,6 @@
 import contextlib
 import gc
+import itertools
 import shutil
 import time
 
@@ -25,6 +26,19 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Every statement that these files send, other tests send to PostgreSQL.
+ON_SQLITE_ALONE = (
+    "tests/channels/whatsapp/test_sending.py",
+    "tests/dialogue/model/test_model.py",
+    "tests/dialogue/model/test_several_runs.py",
+    "tests/dialogue/test_approvals.py",
+    "tests/dialogue/test_handoff.py",
+    "tests/dialogue/test_menus.py",
+    "tests/dialogue/test_questions.py",
+    "tests/tools/test_requests.py",
+    "tests/web/studio/test_traps.py",
+)
+
 
 def pytest_configure(config):
     gc.disable()  # until the tests are collected
@@ -38,8 +52,14 @@ def pytest_configure(config):
     speed.share_within_tests()
 
 
+def repeats_on_postgresql(item):
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    return given.get("database_url") == "postgresql" and item.nodeid.startswith(ON_SQLITE_ALONE)
+
+
 def pytest_collection_modifyitems(items):
     """Files that wait for real processes go first, so that the others can work meanwhile."""
+    items[:] = itertools.filterfalse(repeats_on_postgresql, items)
     waiting = {item.path for item in items if {"serve", "page"} & set(item.fixturenames)}
     items.sort(key=lambda item: ("processes" not in item.path.parts, item.path not in waiting))
 

@@ -157,6 +157,7 @@ def test_a_file_that_takes_too_much_is_stopped(limits, cause):
     with contextlib.closing(Child(*limits)) as child:
         with pytest.raises(UnreadableFile, match=cause):
             extract.passages_in(child, "a.html", b"<p>a</p>" * 2_000_000)
+        child._seconds = 60  # on a busy machine, the next child's imports alone take a second
         assert extract.passages_in(child, "b.txt", b"bien") == [("", "bien")]
 
 

@@ -26,10 +26,12 @@ KEY = "dGFsY3VhbC10ZXN0LWtleS0wMDAwMDAwMDAwMDAwMDA="
 
 
 def until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+    """The longer it takes, the less often it looks: a busy machine has other work to do."""
+    start = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < seconds, "it did not happen in time"
+        time.sleep(min(0.01 + waited / 8, 0.15))
     return result
 
 

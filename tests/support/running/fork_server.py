@@ -14,6 +14,7 @@ import signal
 import socket
 import sys
 import traceback
+import types
 
 # The originals, which a server's loop goes on using once gevent has patched these modules.
 from os import close, fork, waitpid
@@ -22,13 +23,14 @@ from select import select
 from config.gc import tune_gc
 
 STORES = "bot.store.db.postgresql sqlalchemy.dialects.postgresql.psycopg bot.store.redis.wakeup"
-SERVING = f"{STORES} bot.channels.whatsapp.channel bot.llm.client"
+SERVING = f"{STORES} bot.channels.whatsapp.channel bot.llm.client bot.outbound.transport"
+CALLING = "bot.tools.http.oauth openai httpcore2"
 IMPORTS = {
     "bot.cli.main": f"bot.cli.serve.command bot.cli.definitions {STORES}",
     "bot.cli.serve.prepare": f"bot.cli.serve.prepare {STORES}",
     "bot.nlu.router.train": "bot.nlu.router.train",
     "bot.web.server": f"bot.web.server bot.web.gevent_worker bot.web.app {SERVING}",
-    "workers": f"workers.worker bot.nlu.router.classifier openai {SERVING}",
+    "workers": f"workers.worker bot.nlu.router.classifier {CALLING} {SERVING}",
 }
 ON_GEVENT = ("bot.web.server", "workers")
 
@@ -71,12 +73,22 @@ def preload(module):
         importlib.import_module(name)
     if module == "bot.web.server":
         list(importlib.import_module("bot.web.console.app").sections())
+    if module != "bot.nlu.router.train":
+        check_a_definition()
     importlib.import_module("tests.support.running.forks").use_for_children()
     if module in ON_GEVENT:
         importlib.import_module("tests.support.speed").share_compiled_code(sys.argv[1])
     sys.modules.pop(module, None)  # it is run as __main__
     tune_gc()
     gc.enable()
+
+
+def check_a_definition():
+    """The first check builds the validators."""
+    from bot.definition.versions import loading
+    from tests.support.businesses import sample
+
+    loading.checked(sample.document(types.SimpleNamespace(url="http://127.0.0.1")))
 
 
 def run(module, client, streams, how):

@@ -1,5 +1,7 @@
 """An admin at the studio of a `Deployment`, whose forms are sent as a browser would send them."""
 
+from functools import cached_property
+
 from bs4 import BeautifulSoup
 
 from bot.definition.versions.drafts import Draft
@@ -10,8 +12,14 @@ class Page:
     def __init__(self, client, response):
         self.client, self.status, self.html = client, response.status_code, response.text
         self.url = response.request.full_path
-        self.soup = BeautifulSoup(response.text, "html.parser")
-        self.text = " ".join(self.soup.get_text(" ").split())
+
+    @cached_property
+    def soup(self):
+        return BeautifulSoup(self.html, "html.parser")
+
+    @cached_property
+    def text(self):
+        return " ".join(self.soup.get_text(" ").split())
 
     def values(self, form):
         found = {}
