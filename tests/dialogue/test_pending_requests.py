@@ -53,7 +53,17 @@ def test_a_request_that_awaits_an_agent_is_not_made_again(after, world):
 
 
 @pytest.mark.parametrize(
-    ("words", "count"), [("sí, ya no la necesito", 1), ("ya no", 0), ("ah ya", 0)]
+    ("words", "count"),
+    [
+        ("sí, ya no la necesito", 1),
+        ("si anula", 1),
+        ("dale cancela", 1),
+        ("si, cancelalo nomas", 1),
+        ("cancelá nomás", 0),
+        ("sí olvídalo", 0),
+        ("ya no", 0),
+        ("ah ya", 0),
+    ],
 )
 def test_not_wanting_it_is_never_a_no_to_its_cancellation(after, world, words, count):
     marta = after("cancelar mi cita", "Marta", words)

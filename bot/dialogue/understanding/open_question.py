@@ -36,7 +36,7 @@ from bot.nlu.parse.slot_values import is_bare_value, is_free_text
 from bot.nlu.router.router import LIKELY, PROBABLE, SURE
 from bot.store.messaging.messages import Message
 from bot.text.normalize import normalize
-from bot.text.vocabulary import expand
+from bot.text.vocabulary import NEGATIONS, expand
 
 COURTESIES = ("greeting", "thanks")
 STEM = 5
@@ -215,11 +215,20 @@ def _verdict(context: Context, request: Request, text: str) -> str | None:
     title = context.steps(request)[question.parameter].title
     stems = {word[:STEM] for word in normalize(f"{title} {question.text.splitlines()[0]}").split()}
     rest = [word for word in words if word not in labels.FILLERS and word[:STEM] not in stems]
-    command, (lead, reason) = command_in(text), split_lead(text)
+    command, lead = command_in(text), split_lead(text)[0]
     is_undoing = mentions("talk.undoing", f"{title} {question.text.splitlines()[0]}")
-    if lead == "yes" and (command_in(reason) == "cancel" or mentions("talk.refusal", reason)):
-        return "yes" if is_undoing and says("talk.unwanted", reason) else "unsure"
-    if says("talk.i_see", text) or (is_undoing and says("talk.unwanted", text)):
+    opens_with_yes = (
+        len(words) > 1
+        and command_in(words[0]) == "yes"
+        and words[1] not in NEGATIONS
+        and "?" not in text
+    )
+    reason = " ".join(words[1:] if opens_with_yes else words)
+    if is_undoing and says("talk.unwanted", reason):
+        return "yes" if opens_with_yes else "unsure"
+    is_refusal = command_in(reason) == "cancel" or mentions("talk.refusal", reason)
+    is_torn = opens_with_yes and is_refusal and (is_undoing or says("answer.yes", words[0]))
+    if is_torn or says("talk.i_see", text):
         return "unsure"
     echoes = any(len(word) > STEM and word[:STEM] in stems for word in words)
     if echoes and words and "?" not in text:
