@@ -119,8 +119,8 @@ def test_local_money_is_no_answer_to_a_question_in_dollars(deploy, after, world)
     assert parent.talcual.text("other_currency") in parent.heard[-1] and not written(world)
 
 
-@pytest.mark.parametrize("words", ["2 y 2", "para el 6"])
-def test_a_sum_or_a_place_is_no_count(after, words):
+@pytest.mark.parametrize("words", ["2 y 2", "para el 6", "no tengo 6"])
+def test_a_sum_a_place_or_a_denial_is_no_count(after, words):
     assert after("pedir agua", "20 litros", words).heard[-1].endswith("¿Cuántos?")
 
 

@@ -270,7 +270,8 @@ def _new_value(context: Context, name: str, parameter: Parameter, text: str, old
         return values[0] if values else None
     values = [] if parameter.type == "location" else parse_answer(name, parameter, rest, region)
     if is_free_text(parameter):  # an identifier can be put right, but 12 is no whole address
-        is_whole = len(values) == 1 and " " not in f"{old}{values[0]}" and not rest.isalpha()
+        is_one_word = len(values) == 1 and " " not in f"{old}{values[0]}"
+        is_whole = is_one_word and not (rest.isalpha() or str(old).isalpha())
     elif parameter.type == "date":  # an hour may come with it
         # Which "el 13" or "el jueves": the one nearest to the day that it replaces.
         near = days_around(old, rest, region) if old and values else []

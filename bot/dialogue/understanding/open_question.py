@@ -186,7 +186,7 @@ def _at_card(context: Context, request: Request, lines: list[Message], text: str
     if verdicts == {"unsure"}:
         return [Repeat(request, "not_confirmed")]
     lead, rest = split_lead(text)
-    after = intents.recognised(context, rest) if lead == "yes" else None
+    after = intents.recognised(context, rest) if lead == "yes" and verdicts != {"yes"} else None
     if after and (after.run.tool == request.runs[0].tool or mentions("talk.sorry", text)):
         return []
     if verdicts != {"yes"} and not after:

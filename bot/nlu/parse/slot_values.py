@@ -14,7 +14,7 @@ from bot.nlu.parse.commands import command_in, mentions, without_courtesies
 from bot.nlu.parse.dates import dates_in, month_names, read_dates
 from bot.nlu.parse.numbers import CURRENCY, read_numbers
 from bot.nlu.parse.options import options_in, substance
-from bot.nlu.parse.plain import without_idioms
+from bot.nlu.parse.plain import excludes, without_correction, without_idioms
 from bot.nlu.parse.spelled import spelled_in
 from bot.nlu.parse.times import times_in, without_times
 from bot.nlu.parse.yes_no import yes_or_no
@@ -89,7 +89,8 @@ def _readings(name: str, parameter: Parameter, text: str, region: Region) -> lis
         case "integer" | "number":
             is_share = _has_percent(text) and not _has_percent(_about(name, parameter))
             is_other = is_share or _names_other_period(text, _about(name, parameter))
-            candidates = [] if is_other else _numbers(name, parameter, text, region)[0]
+            is_denied = excludes(normalize(without_correction(text)), region.locale.language)
+            candidates = [] if is_other or is_denied else _numbers(name, parameter, text, region)[0]
             if len(set(candidates)) < len(candidates):  # "2 adultos y 2 niños" is not 2
                 return []
         case _:
