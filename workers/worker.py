@@ -11,7 +11,7 @@ from typing import Any
 import gevent
 from gevent.event import Event
 from redis import Redis, RedisError
-from rq import Queue, SimpleWorker
+from rq import Queue, SimpleWorker, worker_registration
 from rq.exceptions import StopRequested
 from rq.job import Job
 from rq.serializers import JSONSerializer
@@ -52,6 +52,16 @@ class GeventWorker(SimpleWorker):
     def execute_job(self, job: Job, queue: Queue) -> None:
         with _at_work:
             super().execute_job(job, queue)
+
+    def heartbeat(self, timeout: int | None = None, pipeline: Any = None) -> None:
+        """RQ registers a worker only at its birth, which an emptied Redis has forgotten."""
+        if pipeline is not None:
+            super().heartbeat(timeout, pipeline)
+            return
+        with self.connection.pipeline() as own:
+            super().heartbeat(timeout, own)
+            worker_registration.register(self, own)
+            own.execute()
 
     def handle_exception(self, job: Job, *exc_info: Any) -> None:
         """RQ would log the exception's message."""
