@@ -145,6 +145,11 @@ def test_an_answer_may_come_with_a_correction(after, world):
     assert written(world) == [("sofia", {"tamano": "10 litros", "cuantos": 2, "vacios": False})]
 
 
+def test_an_hour_corrects_no_count(after):
+    parent = after("pedir agua", "20 litros", "2", "ok", "mejor a las 5")
+    assert "Cuantos: 2" in parent.heard[-1]
+
+
 def test_none_is_a_count(after):
     assert after("pedir agua", "20 litros", "ninguno").heard[-1].endswith("¿Tienes vacíos?")
 

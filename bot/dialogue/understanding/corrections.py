@@ -244,6 +244,8 @@ def _new_value(context: Context, name: str, parameter: Parameter, text: str, old
     """None unless the words hold one value for it, and nothing else."""
     rest, region = without_regret(text), context.region
     rest = _NO_BEFORE_A_FIGURE.sub("", rest) if str(old) not in rest else rest
+    if parameter.type in intents.FIGURES and not parameter.enum and mentions("time.at", text):
+        return None  # "mejor a las 5" is an hour
     if parameter.type == "boolean":  # "sí, pero sin traslado"
         said = _WITH.fullmatch(normalize(rest))
         about = normalize(f"{name} {parameter.description}").split()
