@@ -41,27 +41,17 @@ def answer(context: Context, request: Request, text: str) -> Answer | Repeat | N
     if not 0 < len(values) <= most:
         return None
     step = context.steps(request)[request.current.tool]
-    is_figure = (
-        parameter
-        and parameter.type in intents.FIGURES
-        and re.search(r"\d", text)
-        and not question.labels
-    )
-    is_stray = (
-        parameter
-        and is_figure
-        and not (
-            is_plain(context, request, text)
-            or extract_from_request(question.parameter, parameter, text, context.region)
-        )
-    )
-    if is_stray:  # the figure is a day's, or something else's
-        return None
+    is_proof = question.sensitive or request.verification.checks
+    is_figure = parameter and parameter.type in intents.FIGURES and not question.labels
+    is_alone = (is_figure or not is_proof) and is_plain(context, request, text)
+    if parameter and is_figure and not is_alone:
+        own = extract_from_request(question.parameter, parameter, text, context.region)
+        if not own and re.search(r"\d", text):  # the figure is a day's, or something else's
+            return None
     if parameter and intents.is_foreign(context, step, question.parameter, text):
         return Repeat(request, "other_currency")
     doubts: set[Doubt] = set()
-    is_proof = question.sensitive or request.verification.checks
-    if question.interrupted or not (is_proof or is_plain(context, request, text)):
+    if question.interrupted or not (is_proof or is_alone):
         doubts.add("value")
     if not is_proof and question.kind == "value" and accounts.other_accounts_in(context, text):
         doubts.add("value")

@@ -280,9 +280,8 @@ def _new_value(context: Context, name: str, parameter: Parameter, text: str, old
         today = str(region.now().date())
         values = [one for one in near if one >= min(today, *values)][:1] or values
         more = substance(read_dates(rest, region)[1], region.locale.language)
-        is_whole = len(values) == 1 and len(more) <= (
-            3 if _is_sorry(text) and "?" not in text else 1
-        )
+        most = 3 if _is_sorry(text) and "?" not in text else 1
+        is_whole = len(values) == 1 and len(more) <= most
     else:
         is_whole = only_value(name, parameter, rest, region)
     if not is_whole or not values:
